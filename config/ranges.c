@@ -1,0 +1,128 @@
+#include "config/ranges.h"
+
+#include "config/input.h"
+
+enum { MAX_NAME_BYTES = 253, MAX_DIGITS = 9, MAX_NUMBER = 999999999, SUMMARY_BYTES = 60 };
+
+GPtrArray *ranges_split(const char *list)
+{
+    char *marked = pool_take(g_strdup(list));
+    bool in_brackets = false;
+    for (char *c = marked; *c; c++) {
+        in_brackets = *c == '[' || (in_brackets && *c != ']');
+        if (*c == ',' && !in_brackets)
+            *c = '\n';
+    }
+    return pool_split(marked, "\n");
+}
+
+static bool too_many(GError **error)
+{
+    return input_error(error, "more hosts than the limit of %d", MAX_HOSTS);
+}
+
+/* "08-10" gives "08", "09", "10". */
+static bool expand_span(char *span, GPtrArray *numbers, GError **error)
+{
+    const char *low_text = strsep(&span, "-");
+    const char *high_text = span ? span : low_text;
+    int low;
+    int high;
+    if (strlen(low_text) > MAX_DIGITS || !input_count(low_text, MAX_NUMBER, &low) ||
+        !input_count(high_text, MAX_NUMBER, &high) || low > high)
+        return input_error(error, "a range is written [01-16] or [1,3,5-7], low to high");
+    if (numbers->len + (guint)(high - low) >= MAX_HOSTS)
+        return too_many(error);
+    for (int number = low; number <= high; number++)
+        list_add(numbers, pool_printf("%0*d", (int)strlen(low_text), number));
+    return true;
+}
+
+/* Takes the text up to and including the next bracket pair off `rest`, and multiplies `stems`. */
+static bool expand_next(char **rest, GPtrArray **stems, GError **error)
+{
+    const char *literal = strsep(rest, "[");
+    const char *spans = strsep(rest, "]");
+    GPtrArray *numbers = pool_list();
+    if (!spans)
+        list_add(numbers, "");
+    else if (!*rest)
+        return input_error(error, "'[' is never closed");
+    const GPtrArray *pieces = pool_split(spans, ",");
+    FOR_EACH (char, span, pieces)
+        if (!expand_span(span, numbers, error))
+            return false;
+    if (numbers->len == 0)
+        return input_error(error, "the range is empty");
+    if ((guint64)numbers->len * (*stems)->len > MAX_HOSTS)
+        return too_many(error);
+    GPtrArray *longer = pool_list();
+    FOR_EACH (const char, stem, *stems)
+        FOR_EACH (const char, number, numbers)
+            list_add(longer, pool_take(g_strconcat(stem, literal, number, NULL)));
+    *stems = longer;
+    return true;
+}
+
+bool ranges_expand(const char *pattern, GPtrArray *names, GError **error)
+{
+    GPtrArray *stems = pool_list();
+    list_add(stems, "");
+    for (char *rest = pool_take(g_strdup(pattern)); rest;) {
+        if (!expand_next(&rest, &stems, error))
+            return false;
+        if (strlen(stems->pdata[stems->len - 1]) > MAX_NAME_BYTES)
+            return input_error(error, "a host name is longer than %d bytes", MAX_NAME_BYTES);
+    }
+    if (names->len + stems->len > MAX_HOSTS)
+        return too_many(error);
+    g_ptr_array_extend(names, stems, NULL, NULL);
+    return true;
+}
+
+static int stem_length(const char *name)
+{
+    size_t length = strlen(name);
+    while (length > 0 && g_ascii_isdigit(name[length - 1]))
+        length--;
+    return (int)length;
+}
+
+/* How many names from `first` on count up by one. */
+static guint run_length(const GPtrArray *names, guint first)
+{
+    const char *name = names->pdata[first];
+    int stem = stem_length(name);
+    int number;
+    guint length = 1;
+    if (!input_count(name + stem, MAX_NUMBER, &number))
+        return length;
+    for (; first + length < names->len; length++) {
+        g_autofree char *next =
+            g_strdup_printf("%.*s%0*d", stem, name, (int)strlen(name + stem), number + (int)length);
+        if (!g_str_equal(next, names->pdata[first + length]))
+            break;
+    }
+    return length;
+}
+
+const char *ranges_summary(const GPtrArray *names)
+{
+    GString *summary = pool_string();
+    guint done = 0;
+    while (done < names->len && summary->len < SUMMARY_BYTES) {
+        const char *name = names->pdata[done];
+        guint length = run_length(names, done);
+        int stem = stem_length(name);
+        g_string_append(summary, done ? "," : "");
+        if (length > 2)
+            g_string_append_printf(summary, "%.*s[%s-%s]", stem, name, name + stem,
+                                   (const char *)names->pdata[done + length - 1] + stem);
+        else
+            g_string_append(summary, name);
+        done += length > 2 ? length : 1;
+    }
+    if (done < names->len)
+        g_string_append_printf(summary, " and %u more", names->len - done);
+    return summary->str;
+}
