@@ -1,0 +1,126 @@
+#include "launcher/mpirun/allocation.h"
+
+#include "config/input.h"
+#include "config/ranges.h"
+
+static bool grant(HostList *hosts, HostTable *table, const char *name, const char *count,
+                  GError **error)
+{
+    Share share = {host_table_get(table, name, error), 0, true, 0};
+    if (!share.host)
+        return false;
+    if (!count || !input_count(count, MAX_RANKS, &share.slots))
+        return input_error(error, "no slot count for %s", name);
+    host_list_add(hosts, share);
+    return true;
+}
+
+/* "2(x3),1" gives "2", "2", "2", "1". */
+static GPtrArray *expand_task_counts(const char *text)
+{
+    GPtrArray *counts = pool_list();
+    const GPtrArray *items = pool_split(text, ",");
+    FOR_EACH (const char, item, items) {
+        const GPtrArray *parts = pool_split(item, "(x)");
+        int repeats = (int)MIN(parts->len, 1);
+        if (parts->len > 1)
+            input_count(parts->pdata[1], MAX_HOSTS, &repeats);
+        while (repeats-- > 0 && counts->len < MAX_HOSTS)
+            list_add(counts, parts->pdata[0]);
+    }
+    return counts;
+}
+
+static bool read_slurm(const char *node_list, HostList *hosts, HostTable *table, GError **error)
+{
+    GPtrArray *names = pool_list();
+    const GPtrArray *patterns = ranges_split(node_list);
+    FOR_EACH (const char, pattern, patterns)
+        if (!ranges_expand(pattern, names, error))
+            return false;
+    const GPtrArray *counts = expand_task_counts(g_getenv("SLURM_TASKS_PER_NODE"));
+    for (guint i = 0; i < names->len; i++)
+        if (!grant(hosts, table, names->pdata[i], i < counts->len ? counts->pdata[i] : NULL, error))
+            return false;
+    return true;
+}
+
+/* PBS has a line for each slot; Grid Engine has "host slots queue processors". */
+static bool read_node_file(const char *path, HostList *hosts, HostTable *table, GError **error)
+{
+    const GPtrArray *lines = input_lines(path, error);
+    for (guint i = 0; lines && i < lines->len; i++) {
+        const GPtrArray *words = pool_split(lines->pdata[i], " \t");
+        if (words->len &&
+            !grant(hosts, table, words->pdata[0], words->len > 1 ? words->pdata[1] : "1", error)) {
+            g_prefix_error(error, "%s:%u: ", path, i + 1);
+            return false;
+        }
+    }
+    return lines != NULL;
+}
+
+/* "a 4 b 4" */
+static bool read_lsf(const char *pairs, HostList *hosts, HostTable *table, GError **error)
+{
+    const GPtrArray *words = pool_split(pairs, " ");
+    for (guint i = 0; i < words->len; i += 2)
+        if (!grant(hosts, table, words->pdata[i], i + 1 < words->len ? words->pdata[i + 1] : NULL,
+                   error))
+            return false;
+    return true;
+}
+
+/* Torque has a line "host-gpu2" for each GPU. */
+static bool read_gpu_file(Allocation *allocation, HostTable *table, GError **error)
+{
+    const char *path = g_getenv("PBS_GPUFILE");
+    const GPtrArray *lines = path ? input_lines(path, NULL) : NULL;
+    if (!lines || lines->len == 0)
+        return true;
+    allocation->gpus = pool_table();
+    FOR_EACH (char, line, lines) {
+        char *gpu = g_strrstr(line, "-gpu");
+        if (!gpu)
+            continue;
+        *gpu = '\0';
+        const Host *host = host_table_get(table, line, error);
+        if (!host)
+            return false;
+        const char *others = g_hash_table_lookup(allocation->gpus, host->name);
+        g_hash_table_insert(allocation->gpus, (char *)host->name,
+                            pool_printf("%s,%s", others ? others : "", gpu + strlen("-gpu")));
+    }
+    return true;
+}
+
+static const struct {
+    const char *name;
+    const char *job_variable;
+    const char *hosts_variable;
+    bool (*read)(const char *value, HostList *hosts, HostTable *table, GError **error);
+} SCHEDULERS[] = {
+    {"Slurm", "SLURM_JOBID", "SLURM_NODELIST", read_slurm},
+    {"PBS", "PBS_JOBID", "PBS_NODEFILE", read_node_file},
+    {"LSF", "LSB_JOBID", "LSB_MCPU_HOSTS", read_lsf},
+    {"Grid Engine", "JOB_ID", "PE_HOSTFILE", read_node_file},
+};
+
+bool allocation_read(HostTable *table, const Allocation **allocation, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(SCHEDULERS); i++) {
+        const char *value = g_getenv(SCHEDULERS[i].hosts_variable);
+        if (!value || !*value || !g_getenv(SCHEDULERS[i].job_variable))
+            continue;
+        Allocation found = {SCHEDULERS[i].name, host_list_new(), SCHEDULERS[i].read == read_slurm,
+                            NULL};
+        if (SCHEDULERS[i].read(value, found.hosts, table, error) &&
+            read_gpu_file(&found, table, error)) {
+            *allocation = pool_copy(&found);
+            return true;
+        }
+        g_prefix_error(error, "%s's %s: ", found.scheduler, SCHEDULERS[i].hosts_variable);
+        return false;
+    }
+    return true;
+}

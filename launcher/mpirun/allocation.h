@@ -1,0 +1,17 @@
+/* The hosts and slots that a scheduler granted. */
+#pragma once
+
+#include "launcher/mpirun/hosts.h"
+
+typedef struct {
+    const char *scheduler;
+    HostList *hosts;
+    /* Every mpirun is built to read a Slurm allocation and to launch through srun. Support for the
+     * others is often left out, so mpirun is handed their hosts. */
+    bool native;
+    /* By host name, the indices of its GPUs, if the scheduler lists them in a file; or NULL. */
+    GHashTable *gpus;
+} Allocation;
+
+/* Leaves `allocation` NULL outside one. */
+bool allocation_read(HostTable *table, const Allocation **allocation, GError **error);

@@ -1,0 +1,253 @@
+#include "launcher/mpirun/command.h"
+
+#include "launcher/mpirun/exports.h"
+#include "launcher/mpirun/hostfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_DASH_HOST_BYTES = 4096, MAX_TYPED_HOST_BYTES = 400, FIRST_SPARE_FD = 20 };
+
+#define ENV_LIST "mca_base_env_list"
+
+MemoryFile *memory_file_new(const void *bytes, size_t size)
+{
+    int low = memfd_create("gpirun", MFD_CLOEXEC);
+    int fd = fcntl(low, F_DUPFD, FIRST_SPARE_FD);
+    if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
+        g_error("cannot hold a file in memory: %s", g_strerror(errno));
+    close(low);
+    MemoryFile file = {fd, pool_printf("/dev/fd/%d", fd), bytes};
+    return pool_copy(&file);
+}
+
+Command *command_new(const Job *job)
+{
+    Command command = {pool_list(), pool_list(), pool_list()};
+    list_add(command.argv, job->runtime->argv0);
+    return pool_copy(&command);
+}
+
+static void add_hostfile(Command *command, const char *text)
+{
+    MemoryFile *file = memory_file_new(text, strlen(text));
+    list_add(command->files, file);
+    list_add_all(command->argv, "--hostfile", file->path, NULL);
+}
+
+/* NULL if -H cannot say it within `limit` bytes. gpirun reads "user@host"; ORTE hangs on it. */
+static const char *dash_host_text(const HostList *hosts, size_t limit, bool with_users)
+{
+    GString *text = pool_string();
+    FOR_EACH (const Share, share, hosts->shares) {
+        const Host *host = share->host;
+        if (text->len > limit || host->port || (host->user && !with_users) ||
+            strchr(host->name, ':'))
+            return NULL;
+        g_string_append_printf(text, "%s%s%s%s:", text->len ? "," : "",
+                               host->user ? host->user : "", host->user ? "@" : "", host->name);
+        if (share->slots == ALL_CORES)
+            g_string_append_c(text, '*');
+        else
+            g_string_append_printf(text, "%d", share->slots);
+    }
+    return text->str;
+}
+
+void command_add_hosts(Command *command, const HostList *hosts, bool prefer_file)
+{
+    const char *text = prefer_file ? NULL : dash_host_text(hosts, MAX_DASH_HOST_BYTES, false);
+    if (text)
+        list_add_all(command->argv, "-H", text, NULL);
+    else
+        add_hostfile(command, hostfile_text(hosts));
+}
+
+static void add_context_hosts(Command *command, const Job *job, const Context *context)
+{
+    guint lists = 0;
+    FOR_EACH (const Context, other, job->contexts)
+        lists += other->hosts && other != context &&
+                 (other->from_dash_host || other->form != HOSTS_AS_TYPED);
+    bool file_works = lists == 0 || job->runtime->flavor == ORTE;
+    if (job->mapping.kind == MAP_SEQ && context->hostfile)
+        add_hostfile(command, hostfile_cleaned(context->hostfile));
+    else
+        command_add_hosts(command, context->hosts, !context->from_dash_host && file_works);
+}
+
+/* Beside mca_base_env_list, ORTE takes any -x for an error. */
+static bool must_extend_env_list(const Job *job)
+{
+    return job->runtime->flavor == ORTE && mca_library(job->mca, ENV_LIST);
+}
+
+bool command_replaces_env_list(const Job *job, const Option *option)
+{
+    return option->spec->role == ROLE_MCA && g_str_equal(option->values[0], ENV_LIST) &&
+           must_extend_env_list(job);
+}
+
+/* ORTE repeats MCA values in a remote shell's command, so any but a plain value goes by name. */
+static void extend_env_list(Command *command, const Job *job, const GPtrArray *exports)
+{
+    const char *delimiter = mca_library(job->mca, ENV_LIST "_delimiter");
+    delimiter = delimiter ? delimiter : ";";
+    GPtrArray *items = pool_split(mca_library(job->mca, ENV_LIST), delimiter);
+    FOR_EACH (const char, export, exports) {
+        bool plain = !strpbrk(export, "\"'`$\\\n ") && !strpbrk(export, delimiter);
+        list_add(items, plain ? export : pool_take(g_strndup(export, strcspn(export, "="))));
+        if (!plain)
+            list_add(command->env, export);
+    }
+    list_add_all(command->argv, "--mca", ENV_LIST, pool_join(items, delimiter), NULL);
+}
+
+void command_add_exports(Command *command, const Job *job, const Context *context,
+                         const GPtrArray *exports)
+{
+    const GPtrArray *typed = exports_of(job, context);
+    GPtrArray *wanted = pool_list();
+    FOR_EACH (const char, export, exports)
+        if (!exports_value(typed, pool_take(g_strndup(export, strcspn(export, "=")))))
+            list_add(wanted, export);
+    if (!must_extend_env_list(job))
+        FOR_EACH (const char, export, wanted)
+            list_add_all(command->argv, "-x", export, NULL);
+    else if (!list_has_text(command->argv, ENV_LIST))
+        extend_env_list(command, job, wanted);
+}
+
+static bool sets_mapping(const Option *option)
+{
+    Role role = option->spec->role;
+    return role == ROLE_MAP_BY || role == ROLE_RANK_BY ||
+           (role == ROLE_MCA && (g_str_has_suffix(option->values[0], "_mapping_policy") ||
+                                 g_str_has_suffix(option->values[0], "_ranking_policy")));
+}
+
+static bool names_hosts(const Option *option)
+{
+    Role role = option->spec->role;
+    return role == ROLE_HOST || role == ROLE_HOSTFILE || role == ROLE_DEFAULT_HOSTFILE;
+}
+
+static bool is_rewritten(const Job *job, const Context *context, const Option *option)
+{
+    return (option->spec->role == ROLE_NP && (context->np_rewritten || context->np_auto)) ||
+           (names_hosts(option) && context->form == HOSTS_REWRITTEN) ||
+           (sets_mapping(option) && job->mapping_rewritten);
+}
+
+static void add_rewritten_counts(GPtrArray *argv, const Job *job, const Context *context)
+{
+    if (context->np_rewritten)
+        list_add_all(argv, "-np", pool_printf("%d", context->np), NULL);
+    if (!job->mapping_rewritten || context != job->contexts->pdata[0])
+        return;
+    const GPtrArray *options = mapping_by_slot_options(&job->mapping, job->runtime->flavor);
+    FOR_EACH (const Option, option, options)
+        option_write(option, argv);
+}
+
+/* mpirun reads and renames its own options even among the program's arguments. */
+static const char *hide_from_mpirun(const char *word)
+{
+    return *word == '%' || (*word == '-' && strlen(word) > 2) ? pool_printf("%%%s", word) : word;
+}
+
+static void add_bare_program(GPtrArray *argv, const Segment *segment)
+{
+    if (segment->after_dashes)
+        list_add(argv, "--");
+    g_ptr_array_extend(argv, segment->argv, NULL, NULL);
+}
+
+static void add_stepped_program(GPtrArray *argv, const Segment *segment, Additions additions)
+{
+    const char *search = options_last_value(segment->options, ROLE_PATH);
+    list_add(argv, additions.step->pdata[0]);
+    if (search)
+        list_add(argv, pool_printf("--search=%s", search));
+    for (guint i = 1; i < additions.step->len; i++)
+        list_add(argv, additions.step->pdata[i]);
+    list_add(argv, "--");
+    FOR_EACH (const char, word, segment->argv)
+        if (!g_ptr_array_find((GPtrArray *)additions.replaced, word, NULL))
+            list_add(argv, hide_from_mpirun(word));
+}
+
+static void add_context(Command *command, const Job *job, const Context *context,
+                        Additions additions)
+{
+    FOR_EACH (const Option, option, context->segment->options) {
+        Role role = option->spec->role;
+        if (is_rewritten(job, context, option) || command_replaces_env_list(job, option) ||
+            (names_hosts(option) && context->form != HOSTS_AS_TYPED) ||
+            (additions.step ? role == ROLE_PATH : option->hoisted))
+            continue;
+        bool own_binding = role == ROLE_BIND_TO && job->mapping.bind_to_gpu;
+        option_write(own_binding ? option_new("bind-to", "none", NULL) : option, command->argv);
+    }
+    if (context->hosts && context->form != HOSTS_AS_TYPED)
+        add_context_hosts(command, job, context);
+    add_rewritten_counts(command->argv, job, context);
+    command_add_exports(command, job, context, additions.exports);
+    if (additions.step)
+        add_stepped_program(command->argv, context->segment, additions);
+    else
+        add_bare_program(command->argv, context->segment);
+}
+
+Command *command_for_job(const Job *job, Additions additions)
+{
+    Command *command = command_new(job);
+    FOR_EACH (const Context, context, job->contexts) {
+        if (context != job->contexts->pdata[0])
+            list_add(command->argv, ":");
+        add_context(command, job, context, additions);
+    }
+    return command;
+}
+
+static bool type_context(GPtrArray *words, const Job *job, const Context *context, const char *fit)
+{
+    FOR_EACH (const Entry, flag, context->segment->flags) {
+        if (fit && g_str_equal(flag->name, "fit"))
+            continue;
+        if (setting_find(flag->name, AS_FLAG)->argument)
+            list_add_all(words, flag->origin, flag->value, NULL);
+        else
+            list_add(words, g_str_equal(flag->value, "yes")
+                                ? flag->origin
+                                : pool_printf("%s=%s", flag->origin, flag->value));
+    }
+    FOR_EACH (const Option, option, context->segment->options)
+        if (!option->added && !option->hoisted && !is_rewritten(job, context, option))
+            option_write(option, words);
+    if (context->form == HOSTS_REWRITTEN) {
+        const char *hosts = dash_host_text(context->hosts, MAX_TYPED_HOST_BYTES, true);
+        if (!hosts)
+            return false;
+        list_add_all(words, "-H", hosts, NULL);
+    }
+    add_rewritten_counts(words, job, context);
+    add_bare_program(words, context->segment);
+    return true;
+}
+
+GPtrArray *command_to_type(const Job *job, const char *fit)
+{
+    GPtrArray *words = pool_list();
+    if (fit)
+        list_add_all(words, "--fit", fit, NULL);
+    FOR_EACH (const Context, context, job->contexts) {
+        if (context != job->contexts->pdata[0])
+            list_add(words, ":");
+        if (!type_context(words, job, context, fit))
+            return NULL;
+    }
+    return words;
+}

@@ -1,0 +1,24 @@
+/* The real mpirun, and which generation of Open MPI it belongs to. */
+#pragma once
+
+#include "config/pool.h"
+
+/* Open MPI 4 launches with ORTE, 5 and later with PRRTE. */
+typedef enum { OTHER_MPI = 0, ORTE = 1, PRRTE = 2, BOTH_FLAVORS = ORTE | PRRTE } Flavor;
+
+typedef struct {
+    const char *path;
+    const char *argv0;  /* absolute only if it was named so, because ORTE then implies --prefix */
+    const char *prefix; /* of its installation */
+    Flavor flavor;
+} Runtime;
+
+/* Set for a `mpirun --version` that gpirun runs. If that turns out to be gpirun again, behind a
+ * script or under another name, it exits with EXIT_IS_GPIRUN. */
+#define ASKING_VARIABLE "GPIRUN_ASKING_VERSION"
+enum { EXIT_IS_GPIRUN = 121 };
+
+/* `name` is a path, or a name to look up on PATH, where gpirun itself is passed over. */
+const Runtime *runtime_find(const char *name, GError **error);
+/* The first line of its --version. */
+const char *runtime_version(const Runtime *runtime);

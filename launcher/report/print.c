@@ -1,0 +1,116 @@
+/* A report as text, in the manner of a compiler, and as JSON. */
+#include "config/ranges.h"
+#include "launcher/report/quote.h"
+#include "launcher/report/report.h"
+
+#include <unistd.h>
+
+enum { MOST_EVIDENCE = 6, MOST_ROWS = 10, MOST_QUOTED_LINES = 10, MOST_LINE_BYTES = 1000 };
+
+static const struct {
+    const char *name;
+    const char *color;
+} SEVERITIES[] = {{"note", "\033[1;36m"}, {"warning", "\033[1;33m"}, {"error", "\033[1;31m"}};
+
+static bool uses_color(const Report *report, FILE *out)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+    bool suits =
+        isatty(fileno(out)) && !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return report->color == COLOR_AUTO ? suits : report->color == COLOR_ALWAYS;
+}
+
+static const char *shown(const char *text)
+{
+    bool is_long = strlen(text) > MOST_LINE_BYTES;
+    return quote_for_terminal(is_long ? pool_printf("%.*s...", MOST_LINE_BYTES, text) : text);
+}
+
+/* A note keeps to one line, and anything graver gives each piece of evidence its own. */
+static void print_evidence(const Diagnostic *diagnostic, FILE *out)
+{
+    const GPtrArray *rows = diagnostic->evidence->rows;
+    bool is_note = diagnostic->severity == SEVERITY_NOTE;
+    for (guint i = 0; i < MIN(rows->len, MOST_EVIDENCE); i++) {
+        const Row *row = rows->pdata[i];
+        const char *lead = !is_note ? "\n  seen: " : i == 0 ? ": " : "; ";
+        fprintf(out, "%s%s: %s", lead, ranges_summary(row->hosts), shown(row->cells->pdata[0]));
+    }
+    if (rows->len > MOST_EVIDENCE)
+        fprintf(out, "%s(%u more; --json lists all)", is_note ? " " : "\n        ",
+                table_hosts_from(diagnostic->evidence, MOST_EVIDENCE));
+    fputc('\n', out);
+}
+
+static void print_quotation(const char *quotation, FILE *out)
+{
+    guint printed = 0;
+    const GPtrArray *lines = pool_split(quotation, "\r\n");
+    FOR_EACH (const char, line, lines)
+        if (line[strspn(line, "- ")] && printed++ < MOST_QUOTED_LINES)
+            fprintf(out, "  | %s\n", shown(line));
+}
+
+static void print_diagnostic(const Diagnostic *diagnostic, bool color, FILE *out)
+{
+    fprintf(out, "gpirun: %s%s[%s]%s: %s", color ? SEVERITIES[diagnostic->severity].color : "",
+            SEVERITIES[diagnostic->severity].name, CATALOGUE[diagnostic->code].name,
+            color ? "\033[0m" : "", shown(diagnostic->headline));
+    print_evidence(diagnostic, out);
+    if (diagnostic->severity == SEVERITY_NOTE)
+        return;
+    if (diagnostic->table)
+        table_print(diagnostic->table, "    ", MOST_ROWS, out);
+    print_quotation(diagnostic->quotation, out);
+    if (diagnostic->command)
+        fprintf(out, "  try:  %s\n", diagnostic->command);
+    fprintf(out, "  help: %s\n", shown(diagnostic->fix));
+}
+
+static json_t *table_json(const Table *table)
+{
+    json_t *rows = json_array();
+    for (guint i = 0; table && i < table->rows->len; i++) {
+        const Row *row = table->rows->pdata[i];
+        json_t *object = json_pack("{so}", "hosts", quote_list_for_json(row->hosts));
+        for (guint j = 0; j < row->cells->len; j++)
+            json_object_set_new(object, pool_take(g_ascii_strdown(table->columns->pdata[j], -1)),
+                                quote_for_json(row->cells->pdata[j]));
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}
+
+json_t *report_json(const Report *report)
+{
+    json_t *all = json_array();
+    FOR_EACH (const Diagnostic, diagnostic, report->diagnostics) {
+        json_t *one = json_pack("{ss ss}", "code", CATALOGUE[diagnostic->code].name, "severity",
+                                SEVERITIES[diagnostic->severity].name);
+        json_object_set_new(one, "headline", quote_for_json(diagnostic->headline));
+        json_object_set_new(one, "evidence", table_json(diagnostic->evidence));
+        json_object_set_new(one, "table", table_json(diagnostic->table));
+        json_object_set_new(one, "quotation", quote_for_json(diagnostic->quotation));
+        json_object_set_new(one, "fix", quote_for_json(diagnostic->fix));
+        json_object_set_new(one, "command", quote_for_json(diagnostic->command));
+        json_array_append_new(all, one);
+    }
+    return json_pack("{so}", "diagnostics", all);
+}
+
+void report_print_json(json_t *document, FILE *out)
+{
+    fprintf(out, "%s\n",
+            (char *)pool_keep(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII), free));
+    json_decref(document);
+}
+
+void report_print(const Report *report, FILE *out)
+{
+    if (report->json && report->diagnostics->len)
+        report_print_json(report_json(report), out);
+    for (Severity severity = SEVERITY_NOTE; severity <= SEVERITY_ERROR && !report->json; severity++)
+        FOR_EACH (const Diagnostic, diagnostic, report->diagnostics)
+            if (diagnostic->severity == severity)
+                print_diagnostic(diagnostic, uses_color(report, out), out);
+}

@@ -1,0 +1,52 @@
+/* Findings, gathered by the steps of a launch and printed once, as text or as JSON. */
+#pragma once
+
+#include "config/settings.h"
+#include "launcher/report/catalogue.h"
+#include "launcher/report/table.h"
+
+#include <jansson.h>
+
+enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+typedef struct {
+    Code code;
+    Severity severity;
+    const char *headline;
+    Table *evidence;       /* what was seen on each host at fault */
+    Table *table;          /* or NULL */
+    const char *quotation; /* another program's output; or NULL */
+    const char *fix;
+    const char *command; /* to paste; or NULL */
+} Diagnostic;
+
+typedef struct {
+    GPtrArray *diagnostics;
+    bool allowed[CODES]; /* an allowed error is a warning, and anything less goes unsaid */
+    bool lenient;        /* every error is a warning */
+    bool json;
+    int color;
+} Report;
+
+Report *report_new(void);
+bool report_configure(Report *report, const Settings *settings, GError **error);
+/* An empty report with the same settings, for a try that may be thrown away. */
+Report *report_draft(const Report *report);
+void report_merge(Report *report, const Report *draft);
+
+Diagnostic *report_add(Report *report, Code code, Severity severity, const char *headline, ...)
+    G_GNUC_PRINTF(4, 5);
+/* Adds evidence to the diagnostic of this code and severity, starting one if need be. */
+Diagnostic *report_seen(Report *report, Code code, Severity severity, const char *host,
+                        const char *evidence, ...) G_GNUC_PRINTF(5, 6);
+bool report_refuses(const Report *report);
+/* Whether an error of this code would stop the launch. */
+bool report_enforces(const Report *report, Code code);
+
+/* print.c */
+void report_print(const Report *report, FILE *out);
+json_t *report_json(const Report *report);
+/* Prints `document` on one line, and frees it. */
+void report_print_json(json_t *document, FILE *out);

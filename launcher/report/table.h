@@ -1,0 +1,26 @@
+/* Text about hosts, a row each. Hosts with equal rows are shown as one. */
+#pragma once
+
+#include "config/pool.h"
+
+#include <stdio.h>
+
+typedef struct {
+    GPtrArray *hosts; /* names */
+    GPtrArray *cells;
+} Row;
+
+typedef struct {
+    GPtrArray *columns; /* the titles after that of the hosts */
+    GPtrArray *rows;
+    GHashTable *by_cells;
+} Table;
+
+/* `columns` are split at blanks. */
+Table *table_new(const char *columns);
+/* One text for each column follows `host`. */
+void table_add(Table *table, const char *host, ...);
+/* Prints at most `most_rows`, and says how many hosts that leaves out. */
+void table_print(const Table *table, const char *indent, guint most_rows, FILE *out);
+/* The number of hosts in the rows from `first` on. */
+guint table_hosts_from(const Table *table, guint first);
