@@ -1,0 +1,83 @@
+#include "launcher/launch.h"
+
+#include "launcher/decide.h"
+#include "launcher/survey/attempt.h"
+#include "launcher/survey/sharing.h"
+#include "launcher/survey/survey.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+int launch_give_up(const Report *report, int status)
+{
+    report_print(report, stderr);
+    attempt_finish();
+    sharing_close();
+    return status;
+}
+
+static int become_mpirun(const Runtime *runtime, const Command *command, Report *report)
+{
+    report_print(report, stderr);
+    FOR_EACH (char, assignment, command->env)
+        putenv(assignment);
+    if (sharing_variable(false))
+        putenv((char *)sharing_variable(false));
+    sharing_hand_over();
+    fflush(NULL);
+    execv(runtime->path, list_to_argv(command->argv));
+    report = report_draft(report);
+    report_add(report, CODE_MPIRUN_MISSING, SEVERITY_ERROR, "cannot run %s: %s", runtime->path,
+               g_strerror(errno));
+    return launch_give_up(report, EXIT_CANNOT_RUN);
+}
+
+int launch_untouched(const Request *request, Report *report)
+{
+    Command command = {pool_list(), pool_list(), pool_list()};
+    list_add(command.argv, request->runtime->argv0);
+    g_ptr_array_extend(command.argv, request->line.foreign, NULL, NULL);
+    return become_mpirun(request->runtime, &command, report);
+}
+
+static bool needs_survey(const Request *request)
+{
+    bool has_use =
+        request_lead_context(request)->program->need.gpus_per_rank > 0 || request->settings->torch;
+    return has_use && !job_has_option(request->job, ROLE_UNCHECKED);
+}
+
+static int show_plan(const Plan *plan, const Command *command, const Report *report)
+{
+    if (report->json) {
+        json_t *document = report_json(report);
+        json_object_set_new(document, "plan", plan_json(plan, command));
+        report_print_json(document, stdout);
+    } else {
+        report_print(report, stderr);
+        plan_print(plan, command, stdout);
+    }
+    attempt_finish();
+    return fflush(stdout) == 0 ? 0 : EXIT_REFUSED;
+}
+
+int launch_job(Request *request, Report *report)
+{
+    request_leave_out_drained(request, report);
+    if (!request_has_hosts(request, report))
+        return launch_give_up(report, EXIT_REFUSED);
+
+    report->lenient = decide_is_uninvited(request);
+    const char *tools = needs_survey(request) ? survey_take(request, report) : NULL;
+    const Plan *plan = tools ? decide(request, report) : plan_bare(request);
+    const Command *command = report_refuses(report) ? NULL : plan_command(plan, tools, report);
+    if (!command || report_refuses(report))
+        return launch_give_up(report, EXIT_REFUSED);
+    if (request->settings->dry_run)
+        return show_plan(plan, command, report);
+
+    /* A scheduler may hold the job's step back until the survey's has ended. */
+    if (request->job->allocation)
+        attempt_finish();
+    return become_mpirun(request->runtime, command, report);
+}

@@ -1,0 +1,71 @@
+/* gpirun: read the request, survey the hosts, check and plan, become mpirun.
+ * This file picks what to do; launch.c has the main path. */
+#include "launcher/help.h"
+#include "launcher/launch.h"
+
+static bool is_disabled(void)
+{
+    const char *value = g_getenv("GPIRUN_DISABLE");
+    bool disabled;
+    return value && switch_parse(value, &disabled) && disabled;
+}
+
+/* Settings are read only to find the real mpirun, and a fault in them is no obstacle. */
+static int bypass(Request *request, Report *report)
+{
+    request_read_settings(request, report_new());
+    return request_find_runtime(request, report) ? launch_untouched(request, report)
+                                                 : launch_give_up(report, EXIT_NOT_FOUND);
+}
+
+/* The real mpirun's answer follows, for scripts that look for "Open MPI" in it. */
+static int print_version(Request *request)
+{
+    puts("gpirun " GPIRUN_VERSION);
+    request_read_settings(request, report_new());
+    return request_find_runtime(request, report_new()) ? launch_untouched(request, report_new())
+                                                       : 0;
+}
+
+static int meet_other_mpi(const Request *request, Report *report)
+{
+    report_add(report, CODE_OTHER_MPI, request->standing_in ? SEVERITY_WARNING : SEVERITY_ERROR,
+               "%s is not Open MPI's: it says '%s'", request->runtime->path,
+               runtime_version(request->runtime));
+    return report_refuses(report) || request->settings->dry_run
+               ? launch_give_up(report, EXIT_REFUSED)
+               : launch_untouched(request, report);
+}
+
+static int run(Request *request, Report *report)
+{
+    if (!request_read_settings(request, report))
+        return launch_give_up(report, EXIT_REFUSED);
+    if (request->settings->show_config) {
+        help_show_config(request, stdout);
+        return 0;
+    }
+    if (!request_find_runtime(request, report))
+        return launch_give_up(report, EXIT_NOT_FOUND);
+    if (request->runtime->flavor == OTHER_MPI)
+        return meet_other_mpi(request, report);
+    return request_read_job(request, report) ? launch_job(request, report)
+                                             : launch_give_up(report, EXIT_REFUSED);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1 || g_getenv(ASKING_VARIABLE))
+        return EXIT_IS_GPIRUN;
+    Request *request = request_new(argv);
+    Report *report = report_new();
+    bool asks_help = request_has(request, ROLE_HELP);
+    bool asks_version = request_has(request, ROLE_VERSION);
+    if (is_disabled() || (request->standing_in && (asks_help || asks_version || argc == 1)))
+        return bypass(request, report);
+    if (asks_help || argc == 1) {
+        help_print(asks_help ? stdout : stderr);
+        return asks_help ? 0 : EXIT_REFUSED;
+    }
+    return asks_version ? print_version(request) : run(request, report);
+}

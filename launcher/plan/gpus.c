@@ -1,0 +1,159 @@
+/* Which GPUs the job may use on each host. CUDA's own list, under the job's own mask, is the start;
+ * it is only ever narrowed. */
+#include "config/input.h"
+#include "launcher/plan/plan.h"
+#include "pmix/nvidia.h"
+
+enum { UUID_PREFIX_LENGTH = 4 }; /* "GPU-" or "MIG-" */
+
+bool node_has_driver_fault(const Node *node)
+{
+    return node_silence(node, "CUDA") || (node->cuda && node->cuda->status != CUDA_SUCCESS &&
+                                          node->cuda->status != CUDA_ERROR_NO_DEVICE);
+}
+
+static bool is_uuid_of(const char *full, const char *bare)
+{
+    return strlen(full) > UUID_PREFIX_LENGTH && g_str_equal(full + UUID_PREFIX_LENGTH, bare);
+}
+
+static const GpuFact *gpu_at(const Node *node, long index)
+{
+    FOR_EACH (const GpuFact, gpu, node->gpus)
+        if (gpu->index == index)
+            return gpu;
+    return NULL;
+}
+
+static bool is_mig(const Gpu *gpu)
+{
+    return g_str_has_prefix(gpu->token, "MIG-");
+}
+
+/* Device i of CUDA is entry i of the mask. */
+static Gpu identify(const Node *node, guint ordinal, const GPtrArray *mask)
+{
+    const DeviceFact *device = node->devices->pdata[ordinal];
+    FOR_EACH (const MigFact, instance, node->migs)
+        if (is_uuid_of(instance->uuid, device->uuid))
+            return (Gpu){instance->uuid, gpu_at(node, instance->gpu)};
+    Gpu gpu = {ordinal < mask->len ? mask->pdata[ordinal] : pool_printf("%u", ordinal), NULL};
+    FOR_EACH (const GpuFact, health, node->gpus)
+        if (is_uuid_of(health->uuid, device->uuid))
+            gpu.health = health;
+    return gpu;
+}
+
+static bool has_token(const GPtrArray *gpus, const char *token)
+{
+    FOR_EACH (const Gpu, gpu, gpus)
+        if (g_str_equal(gpu->token, token))
+            return true;
+    return false;
+}
+
+/* CUDA may show a process only one MIG instance, though other ranks can have the rest. */
+static void add_further_instances(GPtrArray *gpus, const Node *node, const GPtrArray *mask)
+{
+    GPtrArray *names = mask->len ? (GPtrArray *)mask : pool_split("MIG-", "");
+    FOR_EACH (const char, name, names)
+        FOR_EACH (const MigFact, instance, node->migs) {
+            Gpu gpu = {instance->uuid, gpu_at(node, instance->gpu)};
+            if (g_str_has_prefix(instance->uuid, name) && !has_token(gpus, instance->uuid))
+                list_add(gpus, pool_copy(&gpu));
+        }
+}
+
+static GPtrArray *visible_gpus(const Node *node)
+{
+    const GPtrArray *mask = pool_split(node_value(node, MASK_VARIABLE), ", ");
+    GPtrArray *gpus = pool_list();
+    for (guint ordinal = 0; ordinal < node->devices->len; ordinal++) {
+        Gpu gpu = identify(node, ordinal, mask);
+        list_add(gpus, pool_copy(&gpu));
+    }
+    if (gpus->len && is_mig(gpus->pdata[0]))
+        add_further_instances(gpus, node, mask);
+    return gpus;
+}
+
+/* `list` names GPUs as nvidia-smi does. */
+static bool is_listed(const Gpu *gpu, const char *list)
+{
+    const GPtrArray *names = pool_split(list, ", \t");
+    int index;
+    FOR_EACH (const char, name, names) {
+        bool is_index = input_count(name, G_MAXINT, &index);
+        if (is_index ? (gpu->health ? gpu->health->index == index : g_str_equal(gpu->token, name))
+                     : g_str_has_prefix(gpu->token, name) ||
+                           (gpu->health && g_str_has_prefix(gpu->health->uuid, name)))
+            return true;
+    }
+    return false;
+}
+
+/* The scheduler's own list, unless a cgroup already hides the rest and renumbers them. */
+static const char *granted_gpus(const Plan *plan, const HostPlan *host)
+{
+    const Allocation *allocation = plan->job->allocation;
+    if (!allocation)
+        return NULL;
+    const char *list = node_value(host->node, "SLURM_STEP_GPUS");
+    if (!list && host->host->local)
+        list = node_value(host->node, "SLURM_JOB_GPUS");
+    if (allocation->gpus) {
+        list = g_hash_table_lookup(allocation->gpus, host->host->name);
+        list = list ? list : "";
+    }
+    bool confined = host->node->migs->len || pool_split(list, ",")->len >= host->node->gpus->len;
+    return confined ? NULL : list;
+}
+
+static const char *why_unusable(const Node *node, const GpuFact *gpu, bool wants_idle)
+{
+    if (gpu->compute_mode == NVML_COMPUTEMODE_PROHIBITED)
+        return "its compute mode is prohibited";
+    FOR_EACH (const ProcessFact, process, node->processes) {
+        if (!node_process_occupies(process, gpu))
+            continue;
+        if (gpu->compute_mode == NVML_COMPUTEMODE_EXCLUSIVE_PROCESS && !node->host->mps)
+            return pool_printf("pid %ld holds it in exclusive mode", process->pid);
+        if (wants_idle)
+            return pool_printf("pid %ld is using it", process->pid);
+    }
+    return NULL;
+}
+
+static void choose_gpus(const Plan *plan, HostPlan *host, Report *report)
+{
+    const char *granted = granted_gpus(plan, host);
+    const char *excluded = host->host->config->excluded_gpus;
+    bool wants_idle = plan->request->settings->gpus == GPUS_IDLE;
+    const GPtrArray *visible = visible_gpus(host->node);
+    FOR_EACH (const Gpu, gpu, visible) {
+        if (excluded && is_listed(gpu, excluded))
+            continue;
+        const char *why = gpu->health ? why_unusable(host->node, gpu->health, wants_idle) : NULL;
+        if (granted && !is_listed(gpu, granted))
+            why = pool_printf("%s did not grant it", plan->job->allocation->scheduler);
+        if (why)
+            report_seen(report, CODE_GPU_LEFT_OUT, SEVERITY_NOTE, host->host->name, "GPU %s, as %s",
+                        gpu->health ? pool_printf("%ld", gpu->health->index) : gpu->token, why);
+        else
+            list_add(host->gpus, gpu);
+        host->mig |= is_mig(gpu);
+    }
+    host->capacity = (int)host->gpus->len;
+}
+
+void plan_gpus(Plan *plan, Report *report)
+{
+    FOR_EACH (HostPlan, host, plan->hosts) {
+        choose_gpus(plan, host, report);
+        /* Planning goes on past a driver fault only if it is allowed or uncertain. Then the host
+         * keeps the ranks that it was given, and is given no others. */
+        host->uncounted = node_has_driver_fault(host->node) && host->ranks > 0;
+        if (host->uncounted)
+            host->capacity = host->node->gpus->len ? (int)host->node->gpus->len : MAX_RANKS;
+    }
+}

@@ -1,0 +1,141 @@
+/* The mpirun command that carries out a plan. */
+#include "launcher/mpirun/exports.h"
+#include "launcher/plan/plan.h"
+#include "launcher/rank/directives.h"
+
+#include <unistd.h>
+
+/* mpirun adds Java's class path only when it sees the program's own name. */
+static bool can_use_step(const Job *job)
+{
+    FOR_EACH (const Context, context, job->contexts)
+        if (g_str_equal(context->segment->argv->pdata[0], "java"))
+            return false;
+    return !job_has_option(job, ROLE_DIRECT);
+}
+
+static bool is_set_by_user(const Plan *plan, const char *name)
+{
+    return exports_include(plan->job, name) || exports_value(plan->request->exports, name);
+}
+
+static bool is_same_everywhere(const Plan *plan, const Variable *variable)
+{
+    FOR_EACH (const HostPlan, host, plan->hosts) {
+        const Variable *own = plan_variable(host, variable->name);
+        if ((own && own->kind != VARIABLE_SET) ||
+            g_strcmp0(plan_value(host, variable->name), variable->value) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* What is the same on every host goes by -x, which also reaches workers from MPI_Comm_spawn. */
+static GHashTable *add_shared_variables(const Plan *plan, GPtrArray *exports)
+{
+    GHashTable *shared = pool_table();
+    GHashTable *seen = pool_table();
+    FOR_EACH (const HostPlan, host, plan->hosts) {
+        FOR_EACH (const Variable, variable, host->variables) {
+            if (!g_hash_table_add(seen, (char *)variable->name) ||
+                !is_same_everywhere(plan, variable) || is_set_by_user(plan, variable->name))
+                continue;
+            list_add(exports, pool_printf("%s=%s", variable->name, variable->value));
+            g_hash_table_add(shared, (char *)variable->name);
+        }
+    }
+    return shared;
+}
+
+static const char *directive_for(const Variable *variable)
+{
+    static const char *const NAMES[] = {
+        [VARIABLE_SET] = "--set=", [VARIABLE_EACH] = "--each=", [VARIABLE_COPY] = "--copy="};
+    return pool_take(
+        variable->kind == VARIABLE_NCCL_DEBUG
+            ? g_strconcat("--nccl-debug=", variable->value, NULL)
+            : g_strconcat(NAMES[variable->kind], variable->name, "=", variable->value, NULL));
+}
+
+static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared)
+{
+    GPtrArray *words = pool_list();
+    if (host->max_ranks != UNSET)
+        list_add(words, pool_printf("--max-ranks=%d", host->max_ranks));
+    if (host->cpus)
+        list_add(words, pool_printf("--cpus=%s", host->cpus));
+    FOR_EACH (const Variable, variable, host->variables)
+        if (!g_hash_table_contains(shared, variable->name))
+            list_add(words, directive_for(variable));
+    return words;
+}
+
+static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *shared)
+{
+    GHashTable *names = pool_table();
+    bool names_tell = true;
+    FOR_EACH (const HostPlan, host, plan->hosts) {
+        const char *name = host->node->host->name;
+        names_tell &= g_hash_table_add(names, (char *)name) && *name && !strpbrk(name, ",/#");
+    }
+    Directives *directives = directives_new();
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        directives_add(directives, names_tell ? host->node->host->name : host->node->host->machine,
+                       directives_of(host, shared));
+    GPtrArray *words = directives_words(directives);
+    g_ptr_array_insert(words, 0, pool_printf("%s/gpirun-rank", tools));
+    return words;
+}
+
+static void warn_of_lost_variables(const Plan *plan, GHashTable *shared, Report *report)
+{
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        FOR_EACH (const Variable, variable, host->variables)
+            if (host->ranks > 0 && !variable->optional &&
+                !g_hash_table_contains(shared, variable->name))
+                report_seen(report, CODE_NO_RANK_STEP, SEVERITY_WARNING, host->host->name,
+                            "%s stays unset", variable->name);
+}
+
+/* An `env CUDA_VISIBLE_DEVICES=...` prefix would undo the narrower mask that was made from it. */
+static GPtrArray *replaced_words(const Plan *plan)
+{
+    GPtrArray *words = pool_list();
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        if (host->ranks > 0 && !plan_variable(host, MASK_VARIABLE))
+            return words;
+    FOR_EACH (const Context, context, plan->job->contexts)
+        FOR_EACH (const char, assignment, context->program->assignments)
+            if (g_str_has_prefix(assignment, MASK_VARIABLE "=") && !context->program->is_opaque)
+                list_add(words, assignment);
+    return words;
+}
+
+static void check_size(const Command *command, Report *report)
+{
+    size_t bytes = 0;
+    FOR_EACH (const char, word, command->argv)
+        bytes += strlen(word) + 1 + sizeof word;
+    for (char **variable = environ; *variable; variable++)
+        bytes += strlen(*variable) + 1 + sizeof variable;
+    size_t limit = (size_t)sysconf(_SC_ARG_MAX);
+    if (bytes > limit)
+        report_add(report, CODE_TOO_LARGE, SEVERITY_ERROR,
+                   "the launch needs %zu KiB of command line, and the kernel allows %zu",
+                   bytes >> 10, limit >> 10);
+}
+
+Command *plan_command(const Plan *plan, const char *tools, Report *report)
+{
+    GPtrArray *exports = pool_list();
+    g_ptr_array_extend(exports, plan->request->exports, NULL, NULL);
+    GHashTable *shared = add_shared_variables(plan, exports);
+    Additions additions = {exports, NULL, replaced_words(plan)};
+    if (plan->placement && can_use_step(plan->job))
+        additions.step = step_words(plan, tools, shared);
+    else
+        warn_of_lost_variables(plan, shared, report);
+    Command *command = command_for_job(plan->job, additions);
+    check_size(command, report);
+    return command;
+}

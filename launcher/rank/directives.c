@@ -1,0 +1,87 @@
+#include "launcher/rank/directives.h"
+
+/* The kernel takes at most 128 KiB in one word. */
+enum { MOST_WORD_BYTES = 1 << 16 };
+
+typedef struct {
+    const GPtrArray *words;
+    GPtrArray *keys;
+} HostGroup;
+
+struct Directives {
+    GPtrArray *groups;
+    GHashTable *by_words;
+};
+
+Directives *directives_new(void)
+{
+    Directives directives = {pool_list(), pool_table()};
+    return pool_copy(&directives);
+}
+
+void directives_add(Directives *directives, const char *host_key, const GPtrArray *words)
+{
+    char *joined = pool_join(words, "\x1f");
+    HostGroup *group = g_hash_table_lookup(directives->by_words, joined);
+    if (!group) {
+        group = pool_new(HostGroup);
+        *group = (HostGroup){words, pool_list()};
+        list_add(directives->groups, group);
+        g_hash_table_insert(directives->by_words, joined, group);
+    }
+    list_add(group->keys, host_key);
+}
+
+static GPtrArray *common_words(const Directives *directives, const HostGroup *sample)
+{
+    GPtrArray *common = pool_list();
+    FOR_EACH (const char, word, sample->words) {
+        bool everywhere = true;
+        FOR_EACH (const HostGroup, group, directives->groups)
+            everywhere = everywhere && list_has_text(group->words, word);
+        if (everywhere)
+            list_add(common, word);
+    }
+    return common;
+}
+
+static void add_host_keys(GPtrArray *line, const GPtrArray *keys)
+{
+    for (guint done = 0; done < keys->len;) {
+        GString *word = g_string_append(pool_string(), "--on=");
+        for (const char *comma = ""; done < keys->len && word->len < MOST_WORD_BYTES; comma = ",")
+            g_string_append_printf(word, "%s%s", comma, (const char *)keys->pdata[done++]);
+        list_add(line, word->str);
+    }
+}
+
+static void add_own_words(GPtrArray *line, const HostGroup *group, const GPtrArray *common)
+{
+    FOR_EACH (const char, word, group->words)
+        if (!list_has_text(common, word))
+            list_add(line, word);
+}
+
+GPtrArray *directives_words(const Directives *directives)
+{
+    const HostGroup *largest = NULL;
+    FOR_EACH (const HostGroup, group, directives->groups)
+        largest = !largest || group->keys->len > largest->keys->len ? group : largest;
+    GPtrArray *line = pool_list();
+    if (!largest)
+        return line;
+    GPtrArray *common = common_words(directives, largest);
+    g_ptr_array_extend(line, common, NULL, NULL);
+    FOR_EACH (const HostGroup, group, directives->groups) {
+        if (group == largest)
+            continue;
+        add_host_keys(line, group->keys);
+        add_own_words(line, group, common);
+        if (group->words->len == common->len)
+            list_add(line, "--nothing");
+    }
+    if (largest->words->len > common->len)
+        list_add(line, "--else");
+    add_own_words(line, largest, common);
+    return line;
+}

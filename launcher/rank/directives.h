@@ -1,0 +1,12 @@
+/* Writes the per-rank step's command line (see main.c) from what each host needs. Hosts with equal
+ * needs share their words, and the largest such group is not listed, so the line grows with the
+ * number of odd hosts, not with the cluster. */
+#pragma once
+
+#include "config/pool.h"
+
+typedef struct Directives Directives;
+
+Directives *directives_new(void);
+void directives_add(Directives *directives, const char *host_key, const GPtrArray *words);
+GPtrArray *directives_words(const Directives *directives);

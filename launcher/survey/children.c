@@ -1,0 +1,180 @@
+#include "launcher/survey/children.h"
+
+#include <glib-unix.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+enum { TICK_MS = 250, MOST_OUTPUT_BYTES = 1 << 29, STOP_SECONDS = 2 };
+
+static void (*interrupt_cleanup)(void);
+
+void children_on_interrupt(void (*cleanup)(void))
+{
+    interrupt_cleanup = cleanup;
+}
+
+static void enter_own_session(void *unused G_GNUC_UNUSED)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+Child *child_start(const char *path, const GPtrArray *argv, char **env, int input)
+{
+    Child *child = pool_new(Child);
+    *child = (Child){.pipes = {-1, -1}, .out = pool_string(), .err = pool_string()};
+    GPtrArray *words = pool_list();
+    list_add(words, path);
+    g_ptr_array_extend(words, (GPtrArray *)argv, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    child->ended = !g_spawn_async_with_pipes_and_fds(
+        NULL, (const char *const *)list_to_argv(words), (const char *const *)env,
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | G_SPAWN_FILE_AND_ARGV_ZERO |
+            G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES,
+        enter_own_session, NULL, input, -1, -1, NULL, NULL, 0, &child->pid, NULL, &child->pipes[0],
+        &child->pipes[1], &error);
+    if (error)
+        g_string_assign(child->err, error->message);
+    for (int i = 0; i < 2 && !error; i++)
+        g_unix_set_fd_nonblocking(child->pipes[i], true, NULL);
+    return child;
+}
+
+static void drain(int *pipe, GString *text, bool for_good)
+{
+    char block[1 << 16];
+    ssize_t size = -1;
+    while (*pipe >= 0 && text->len < MOST_OUTPUT_BYTES &&
+           (size = read(*pipe, block, sizeof block)) > 0)
+        g_string_append_len(text, block, size);
+    if (*pipe >= 0 && (size >= 0 || for_good)) {
+        close(*pipe);
+        *pipe = -1;
+    }
+}
+
+/* A child has ended when it exits, even if something that it started still holds its pipes. */
+static void collect(Child *child)
+{
+    int status = 0;
+    if (!child->ended && waitpid(child->pid, &status, WNOHANG) != 0) {
+        child->ended = true;
+        child->succeeded = status == 0;
+    }
+    drain(&child->pipes[0], child->out, child->ended);
+    drain(&child->pipes[1], child->err, child->ended);
+}
+
+static bool collect_all(const GPtrArray *children)
+{
+    bool all_ended = true;
+    FOR_EACH (Child, child, children) {
+        collect(child);
+        all_ended &= child->ended;
+    }
+    return all_ended;
+}
+
+/* Returns the signal that came, or 0. */
+static int sleep_until_event(const GPtrArray *children, int signals, gint64 deadline)
+{
+    g_autofree struct pollfd *watched = g_new(struct pollfd, 2 * children->len + 1);
+    nfds_t count = 0;
+    watched[count++] = (struct pollfd){signals, POLLIN, 0};
+    FOR_EACH (const Child, child, children)
+        for (int i = 0; i < 2; i++)
+            watched[count++] = (struct pollfd){child->pipes[i], POLLIN, 0};
+    poll(watched, count, (int)CLAMP((deadline - g_get_monotonic_time()) / 1000 + 1, 0, TICK_MS));
+    struct signalfd_siginfo info;
+    return read(signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD ? (int)info.ssi_signo
+                                                                              : 0;
+}
+
+/* A signal that the caller ignores, as under nohup, stays ignored. */
+static sigset_t signals_to_watch(bool interruptible)
+{
+    static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    for (size_t i = 0; interruptible && i < G_N_ELEMENTS(ENDING); i++) {
+        struct sigaction action;
+        if (sigaction(ENDING[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, ENDING[i]);
+    }
+    return set;
+}
+
+typedef struct {
+    const GPtrArray *children;
+    gint64 deadline;
+    Watcher *watcher;
+    void *data;
+} Wait;
+
+/* Returns 0 when done, -1 at the deadline, or a signal. Leaves the watched signals blocked. */
+static int wait_for(Wait wait, bool interruptible, sigset_t *earlier_mask)
+{
+    sigset_t watched = signals_to_watch(interruptible);
+    sigprocmask(SIG_BLOCK, &watched, earlier_mask);
+    int signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    int result = 0;
+    while (result == 0) {
+        bool all_ended = collect_all(wait.children);
+        if ((wait.watcher && wait.watcher(wait.data)) || all_ended)
+            break;
+        result = g_get_monotonic_time() >= wait.deadline
+                     ? -1
+                     : sleep_until_event(wait.children, signals, wait.deadline);
+    }
+    close(signals);
+    return result;
+}
+
+/* mpirun puts each ssh in a process group of its own, so only the session holds them all. */
+static void kill_sessions(const GPtrArray *children)
+{
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        pid_t session = pid > 0 ? getsid(pid) : -1;
+        FOR_EACH (const Child, child, children)
+            if (session > 0 && session == child->pid)
+                kill(pid, SIGKILL);
+    }
+}
+
+void children_stop(const GPtrArray *children)
+{
+    sigset_t mask;
+    FOR_EACH (const Child, child, children)
+        if (!child->ended)
+            kill(child->pid, SIGTERM);
+    wait_for((Wait){children, seconds_from_now(STOP_SECONDS), NULL, NULL}, false, &mask);
+    kill_sessions(children);
+    wait_for((Wait){children, seconds_from_now(STOP_SECONDS), NULL, NULL}, false, NULL);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher, void *data)
+{
+    sigset_t mask;
+    int result = wait_for((Wait){children, deadline, watcher, data}, true, &mask);
+    if (result > 0) {
+        void (*cleanup)(void) = interrupt_cleanup;
+        interrupt_cleanup = NULL;
+        children_stop(children);
+        if (cleanup)
+            cleanup();
+        raise(result);
+    }
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return result == 0;
+}

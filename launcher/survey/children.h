@@ -1,0 +1,34 @@
+/* Helper processes (the survey's mpirun, ssh), with their output captured and a deadline on every
+ * wait. Each runs in a session of its own: it has no terminal to prompt on, and all that it starts
+ * can be found and ended. Each is told to end if gpirun is killed. */
+#pragma once
+
+#include "config/pool.h"
+
+typedef struct {
+    GPid pid;
+    int pipes[2];
+    GString *out;
+    GString *err;
+    bool ended;
+    bool succeeded;
+} Child;
+
+/* `env` may be NULL, and `input` -1. A child that cannot start has ended, with the cause in `err`.
+ */
+Child *child_start(const char *path, const GPtrArray *argv, char **env, int input);
+
+/* Called when output arrives, and a few times a second. Returns true to stop waiting. */
+typedef bool Watcher(void *data);
+
+/* Returns false if `deadline`, in g_get_monotonic_time()'s terms, came first. On SIGINT, SIGTERM
+ * or SIGHUP it stops the children, calls the cleanup, and lets the signal end gpirun. */
+bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher, void *data);
+void children_on_interrupt(void (*cleanup)(void));
+/* Asks them to end, then makes them, and whatever they started. */
+void children_stop(const GPtrArray *children);
+
+static inline gint64 seconds_from_now(double seconds)
+{
+    return g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+}

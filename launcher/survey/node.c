@@ -1,0 +1,164 @@
+#include "launcher/survey/node.h"
+
+#include "config/input.h"
+
+#define ONE(member)                                                                                \
+    {                                                                                              \
+        offsetof(Node, member), false                                                              \
+    }
+#define MANY(member)                                                                               \
+    {                                                                                              \
+        offsetof(Node, member), true                                                               \
+    }
+
+static const struct {
+    size_t offset;
+    bool is_list;
+} PLACES[FACT_KINDS] = {
+    [FACT_Host] = ONE(host),          [FACT_Cpu] = ONE(cpu),
+    [FACT_Cuda] = ONE(cuda),          [FACT_Nvml] = ONE(nvml),
+    [FACT_Port] = ONE(port),          [FACT_Nccl] = ONE(nccl),
+    [FACT_Stub] = ONE(stub),          [FACT_Variable] = MANY(variables),
+    [FACT_Silence] = MANY(silences),  [FACT_Device] = MANY(devices),
+    [FACT_Gpu] = MANY(gpus),          [FACT_Mig] = MANY(migs),
+    [FACT_Process] = MANY(processes), [FACT_Interface] = MANY(interfaces),
+    [FACT_Reach] = MANY(reaches),     [FACT_Name] = MANY(names),
+    [FACT_Rdma] = MANY(rdma),         [FACT_Program] = MANY(programs),
+    [FACT_Library] = MANY(libraries),
+};
+
+typedef struct {
+    const GPtrArray *hosts;
+    guint questions;
+    GHashTable *topologies; /* a cluster has few distinct ones */
+    GPtrArray *no_facts;    /* stands for every empty list */
+    Node *node;             /* the record being read; NULL once it is damaged */
+} Reader;
+
+static void **place_of(Node *node, FactKind kind)
+{
+    return (void **)((char *)node + PLACES[kind].offset);
+}
+
+static Node *node_new(const Reader *reader)
+{
+    Node *node = pool_new(Node);
+    for (FactKind kind = 0; kind < FACT_KINDS; kind++)
+        *place_of(node, kind) = PLACES[kind].is_list ? reader->no_facts : NULL;
+    return node;
+}
+
+static bool add_fact(const Reader *reader, char *line)
+{
+    FactKind kind;
+    AnyFact parsed;
+    if (!record_parse(line, &kind, &parsed))
+        return false;
+    void *fact = pool_keep(g_memdup2(&parsed, record_size(kind)), g_free);
+    void **place = place_of(reader->node, kind);
+    if (*place == reader->no_facts)
+        *place = pool_list();
+    if (PLACES[kind].is_list)
+        list_add(*place, fact);
+    else
+        *place = fact;
+    return true;
+}
+
+static const Topology *topology_of(const Reader *reader, const CpuFact *cpu)
+{
+    char *key = cpu ? pool_printf("%ld %s", cpu->threads_per_core, cpu->objects) : "";
+    if (!g_hash_table_contains(reader->topologies, key))
+        g_hash_table_insert(
+            reader->topologies, key,
+            (void *)topology_parse(cpu ? cpu->objects : "", cpu ? cpu->threads_per_core : 1));
+    return g_hash_table_lookup(reader->topologies, key);
+}
+
+static void finish_node(Reader *reader, const char *rank_text)
+{
+    Node *node = g_steal_pointer(&reader->node);
+    guint count = reader->hosts->len;
+    int rank;
+    if (!node->host || node->programs->len != reader->questions ||
+        !input_count(rank_text, (int)count - 1, &rank))
+        return;
+    Host *host = reader->hosts->pdata[rank];
+    node->caller = count > 1 ? reader->hosts->pdata[((guint)rank + count - 1) % count] : NULL;
+    host->node = node;
+    host->topology = topology_of(reader, node->cpu);
+}
+
+static void read_line(Reader *reader, char *line)
+{
+    if (g_str_has_prefix(line, "host "))
+        reader->node = node_new(reader);
+    else if (reader->node && g_str_has_prefix(line, "end "))
+        finish_node(reader, line + strlen("end "));
+    else if (reader->node && !add_fact(reader, line))
+        reader->node = NULL;
+}
+
+GPtrArray *nodes_read(char *output, const char *mark, const GPtrArray *hosts, guint questions)
+{
+    Reader reader = {hosts, questions, pool_table(), pool_list(), NULL};
+    FOR_EACH (Host, host, hosts)
+        host->node = NULL;
+    for (char *line; (line = strsep(&output, "\r\n"));) {
+        /* A banner without a final newline, or mpirun's own tag, may stand before the mark. */
+        char *marked = strstr(line, mark);
+        if (marked && marked[strlen(mark)] == ' ')
+            read_line(&reader, marked + strlen(mark) + 1);
+    }
+    GPtrArray *missing = pool_list();
+    FOR_EACH (Host, host, hosts)
+        if (!host->node)
+            list_add(missing, host);
+    return missing;
+}
+
+const VariableFact *node_variable(const Node *node, const char *name)
+{
+    FOR_EACH (const VariableFact, variable, node->variables)
+        if (g_str_equal(variable->name, name))
+            return variable;
+    return NULL;
+}
+
+const char *node_value(const Node *node, const char *name)
+{
+    const VariableFact *variable = node_variable(node, name);
+    return variable ? variable->value : NULL;
+}
+
+const char *node_silence(const Node *node, const char *sensor)
+{
+    FOR_EACH (const SilenceFact, silence, node->silences)
+        if (g_str_equal(silence->sensor, sensor))
+            return silence->outcome;
+    return NULL;
+}
+
+const LibraryFact *node_library(const Node *node, long program, const char *prefix)
+{
+    FOR_EACH (const LibraryFact, library, node->libraries)
+        if ((program == UNKNOWN || library->program == program) &&
+            g_str_has_prefix(library->name, prefix))
+            return library;
+    return NULL;
+}
+
+long node_reach(const Node *node, const InterfaceFact *interface)
+{
+    if (node->caller && node->caller->node)
+        FOR_EACH (const ReachFact, reach, node->caller->node->reaches)
+            if (g_str_equal(reach->address, interface->address))
+                return CLAMP(reach->outcome, REACH_OK, REACH_UNTRIED);
+    return REACH_UNTRIED;
+}
+
+bool node_process_occupies(const ProcessFact *process, const GpuFact *gpu)
+{
+    return process->gpu == gpu->index && !gpu->mig &&
+           !g_str_has_prefix(process->command, "nvidia-cuda-mps");
+}

@@ -1,0 +1,192 @@
+#include "launcher/survey/probe_job.h"
+
+#include "launcher/mpirun/exports.h"
+#include "launcher/rank/directives.h"
+#include "launcher/survey/questions.h"
+#include "launcher/survey/sharing.h"
+#include "pmix/record.h"
+
+#include <sys/random.h>
+
+/* MCA parameters that place ranks, shape their output or limit their time are the job's alone. */
+#define JOB_PARAMETER                                                                              \
+    "(rmaps|hwloc_(base|default)_(binding|cpu|use_hw)|(orte|prte)_(rankfile|default_|tag_|time|"   \
+    "xml|xterm|output_|report_|max_vm|map_std|display_|do_not_launch|abort_on)|iof_base_redirect)"
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
+}
+
+static const char *new_token(void)
+{
+    guint64 random[2];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        g_error("the kernel gives no random numbers");
+    return pool_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0],
+                       random[1]);
+}
+
+static char **set_variable(char **env, const char *assignment)
+{
+    g_autofree char *name = g_strndup(assignment, strcspn(assignment, "="));
+    return g_environ_setenv(env, name, assignment + strlen(name) + 1, true);
+}
+
+static char **environment_with(const GPtrArray *assignments)
+{
+    char **env = g_environ_unsetenv(g_get_environ(), "MPIEXEC_TIMEOUT");
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (strstr(*name, "_MCA_") && matches("(OMPI|PRTE)_MCA_" JOB_PARAMETER, *name))
+            env = g_environ_unsetenv(env, *name);
+    FOR_EACH (const char, assignment, assignments)
+        env = set_variable(env, assignment);
+    return pool_keep(env, (GDestroyNotify)g_strfreev);
+}
+
+/* Masks that differ between contexts are the user's own placement, and none describes the host. */
+static bool is_surveyed(const Request *request, const char *export)
+{
+    return !g_str_has_prefix(export, MASK_VARIABLE) || !request_masks_differ(request);
+}
+
+static void add_job_options(Command *command, const Request *request)
+{
+    const Job *job = request->job;
+    GHashTable *parameters = pool_table();
+    FOR_EACH (const Option, option, job->options) {
+        Role role = option->spec->role;
+        const char *name = option->values[0];
+        bool is_parameter = role == ROLE_MCA && !matches(JOB_PARAMETER, name) &&
+                            !command_replaces_env_list(job, option) &&
+                            g_hash_table_add(parameters, (char *)name);
+        if (role == ROLE_RUNTIME || role == ROLE_ENV_EDIT || is_parameter)
+            option_write(option, command->argv);
+    }
+}
+
+/* The lead context's -x options, each name once. */
+static void add_typed_exports(Command *command, const Request *request)
+{
+    GHashTable *names = pool_table();
+    const GPtrArray *exports = exports_typed(request->job, request_lead_context(request));
+    FOR_EACH (const char, export, exports)
+        if (is_surveyed(request, export) &&
+            g_hash_table_add(names, pool_take(g_strndup(export, strcspn(export, "=")))))
+            list_add_all(command->argv, "-x", export, NULL);
+}
+
+static void add_runtime(Command *command, const Request *request, const GPtrArray *hosts)
+{
+    HostList *list = host_list_new();
+    FOR_EACH (Host, host, hosts)
+        host_list_add(list, (Share){host, 1, true, 0});
+    add_job_options(command, request);
+    add_typed_exports(command, request);
+    command_add_hosts(command, list, false);
+    list_add_all(command->argv, "-np", pool_printf("%u", hosts->len), "--map-by", "slot",
+                 "--rank-by", "slot", "--bind-to", "none", "--stdin", "none", NULL);
+    /* An interrupted survey has nothing to save, so its probes need no second of grace. */
+    list_add(command->env, pool_printf("%s=0", mca_launcher_variable(request->runtime->flavor,
+                                                                     "odls_base_sigkill_timeout")));
+    if (sharing_variable(true))
+        list_add(command->env, sharing_variable(true));
+}
+
+static bool can_probe_directly(const Request *request, const GPtrArray *hosts)
+{
+    const Runtime *runtime = request->runtime;
+    bool implies_prefix = runtime->flavor == ORTE && strchr(runtime->argv0, '/');
+    return hosts->len == 1 && ((const Host *)hosts->pdata[0])->local && !implies_prefix &&
+           !job_has_option(request->job, ROLE_ENV_EDIT);
+}
+
+/* mpirun may put its own folders on a rank's paths. Last is where they can do no harm. */
+static void add_runtime_folder(GPtrArray *env, const char *variable, const char *folder)
+{
+    const char *path = g_getenv(variable);
+    list_add(env, pool_printf("%s=%s%s%s", variable, path ? path : "", path && *path ? ":" : "",
+                              folder));
+}
+
+static void add_direct_environment(GPtrArray *env, const Request *request, const GPtrArray *exports)
+{
+    if (!g_str_equal(request->runtime->prefix, "/usr")) {
+        add_runtime_folder(env, "PATH", pool_printf("%s/bin", request->runtime->prefix));
+        add_runtime_folder(env, "LD_LIBRARY_PATH", pool_printf("%s/lib", request->runtime->prefix));
+    }
+    g_ptr_array_extend(env, (GPtrArray *)exports, NULL, NULL);
+    const GPtrArray *typed = exports_of(request->job, request_lead_context(request));
+    FOR_EACH (const char, export, typed) {
+        const char *name = pool_take(g_strndup(export, strcspn(export, "=")));
+        if (is_surveyed(request, export) && exports_value(typed, name))
+            list_add(env, pool_printf("%s=%s", name, exports_value(typed, name)));
+    }
+    list_add(env, "OMPI_COMM_WORLD_RANK=0");
+}
+
+/* What [host] sections and an `env` prefix set. Hosts are known by probe rank so far. */
+static GPtrArray *host_directives(const Request *request, const GPtrArray *hosts)
+{
+    const Context *lead = request_lead_context(request);
+    Directives *step = directives_new();
+    for (guint rank = 0; rank < hosts->len; rank++) {
+        GPtrArray *directives = pool_list();
+        const GPtrArray *entries = request_host_env(request, hosts->pdata[rank]);
+        FOR_EACH (const Entry, entry, entries)
+            list_add(directives, pool_printf("--set=%s=%s", entry->name, entry->value));
+        FOR_EACH (const char, assignment, lead->program->assignments)
+            if (is_surveyed(request, assignment))
+                list_add(directives, pool_printf("--set=%s", assignment));
+        directives_add(step, pool_printf("#%u", rank), directives);
+    }
+    return directives_words(step);
+}
+
+static const char *mode_of(const Request *request, bool is_direct)
+{
+    const Program *program = request_lead_context(request)->program;
+    bool may_rendezvous = request->settings->torch || program->is_python || program->is_opaque;
+    return is_direct ? "alone" : may_rendezvous ? "ring+names" : "ring";
+}
+
+static void add_probe(GPtrArray *argv, const Request *request, const Tools *tools, bool is_direct)
+{
+    list_add_all(argv, "--", "gpirun-probe",
+                 pool_printf("%d", request->settings->probe_timeout * 500), tools->copy,
+                 mode_of(request, is_direct), NULL);
+    const GPtrArray *questions = questions_for(request);
+    FOR_EACH (const Question, question, questions)
+        list_add_all(argv, pool_printf("=%s", question->name), pool_printf("=%s", question->folder),
+                     pool_printf("=%s", question->search_path),
+                     pool_printf("=%s", question->script), NULL);
+}
+
+ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArray *hosts)
+{
+    const char *token = new_token();
+    ProbeJob job = {.path = request->runtime->path,
+                    .command = command_new(request->job),
+                    .mark = pool_take(g_strndup(token, MARK_LENGTH)),
+                    .is_direct = can_probe_directly(request, hosts)};
+    Command *command = job.command;
+    GPtrArray *exports = pool_list();
+    g_ptr_array_extend(exports, request->exports, NULL, NULL);
+    /* By name, so that the token is on no command line for others to read. */
+    list_add(command->env, pool_printf(TOKEN_VARIABLE "=%s", token));
+    if (job.is_direct) {
+        job.path = "/bin/sh";
+        g_ptr_array_set_size(command->argv, 0);
+        add_direct_environment(command->env, request, exports);
+    } else {
+        add_runtime(command, request, hosts);
+        list_add(exports, TOKEN_VARIABLE);
+        command_add_exports(command, request->job, request_lead_context(request), exports);
+    }
+    tools_add_launcher(tools, job.mark, command->argv);
+    g_ptr_array_extend(command->argv, host_directives(request, hosts), NULL, NULL);
+    add_probe(command->argv, request, tools, job.is_direct);
+    job.env = environment_with(command->env);
+    return job;
+}

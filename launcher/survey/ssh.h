@@ -1,0 +1,20 @@
+/* Running a shell script on hosts, reaching each as mpirun would. */
+#pragma once
+
+#include "launcher/mpirun/job.h"
+#include "launcher/survey/children.h"
+
+/* Whether mpirun reaches these hosts by a remote shell rather than through a scheduler. */
+bool ssh_is_used(const Job *job);
+/* Whether the user chose a launch agent or arguments for it. */
+bool ssh_is_customised(const Job *job);
+
+typedef struct {
+    const char *script;     /* for /bin/sh: one line without '!', to pass any login shell */
+    const GPtrArray *words; /* its $1, $2, ... */
+    const GString *input;   /* or NULL */
+    gint64 deadline;
+} Errand;
+
+/* Returns a Child for each host that was tried by the deadline, in order. */
+GPtrArray *ssh_run(const Job *job, const GPtrArray *hosts, Errand errand);
