@@ -1,0 +1,109 @@
+# For every bats file here. Each test starts with the head and n1..n3 healthy, with one GPU each.
+bats_require_minimum_version 1.5.0
+# shellcheck source=tests/cluster/hosts.bash
+source "$BATS_TEST_DIRNAME/hosts.bash"
+
+# A quick key exchange, since handshakes are most of a suite's time.
+QUICK_SSH='KexAlgorithms curve25519-sha256'
+
+setup() {
+    local host
+    for host in head n1 n2 n3; do reset_host_files "$host"; done
+    rm -rf /etc/gpirun ~/.config ~/.openmpi ~/.prte ~/work
+    echo "$QUICK_SSH" >~/.ssh/config
+    mkdir ~/work
+    cd ~/work || return
+    UNDO=()
+}
+
+# undo COMMAND...: runs COMMAND when the test ends.
+undo() {
+    UNDO=("$(printf '%q ' "$@")" "${UNDO[@]}")
+}
+
+teardown() {
+    local command
+    for command in "${UNDO[@]}"; do eval "$command"; done
+}
+
+close_connections() {
+    local socket
+    for socket in /tmp/gpirun-ssh-*/*; do
+        [[ ! -S $socket ]] || ssh -S "$socket" -O exit unused 2>/dev/null || true
+    done
+}
+
+# launch COMMAND...: like bats's run, with stderr apart, stdout sorted, and a deadline.
+launch() {
+    run --separate-stderr timeout -k 2 60 "$@"
+    output=$(sort -n <<<"$output")
+    # Open MPI's harmless race with its own ssh child.
+    stderr=$(grep -v 'setpgid.*failed in parent' <<<"$stderr" || true)
+    printf '$ %s\n[status %s]\n%s\n[stderr]\n%s\n' "$*" "$status" "$output" "$stderr"
+}
+
+# ran LINE...: the job succeeded and printed exactly these lines.
+ran() {
+    [[ $status == 0 && $output == "$(printf '%s\n' "$@" | sort -n)" ]]
+}
+
+silent() {
+    [[ $status == 0 && -z $stderr ]]
+}
+
+# said TEXT...: stderr holds each TEXT.
+said() {
+    local text
+    for text; do [[ $stderr == *"$text"* ]] || return; done
+}
+
+# refused CODE [TEXT...]
+refused() {
+    [[ $status == 125 && -z $output ]] && said "error[$1]" "${@:2}"
+}
+
+# warned CODE [TEXT...]: and went on.
+warned() {
+    [[ $status == 0 ]] && said "warning[$1]" "${@:2}"
+}
+
+# planned JQ_FILTER EXPECTED: after a launch with --dry-run --json.
+planned() {
+    [[ $status == 0 && $(jq -cr ".plan | $1" <<<"$output" | paste -sd' ') == "$2" ]]
+}
+
+# Runs the command that a refusal offered.
+paste_suggestion() {
+    launch bash -c "$(sed -n 's/^  try:  //p' <<<"$stderr")"
+}
+
+# eventually COMMAND...: for what follows a moment after a process ends.
+eventually() {
+    local tries=100
+    until "$@"; do
+        ((--tries)) || return
+        sleep 0.1
+    done
+}
+
+nothing_runs() {
+    ! pgrep -r R,S,D,T -a '^(gpirun.*|mpirun|orterun|prterun|orted|prted|ssh)$'
+}
+
+no_files_left() {
+    local host
+    for host in head n1 n2 n3; do
+        ! on "$host" find /tmp /var/tmp /dev/shm -maxdepth 1 \
+            \( -name 'gpirun-*' -o -name 'ompi.*' -o -name 'prte*' -o -name 'pmix*' \) | grep . || return
+    done
+}
+
+# The cluster has a PID namespace of its own, so every process in it is this test's.
+nothing_left() {
+    eventually nothing_runs && eventually no_files_left
+}
+
+ini() {
+    mkdir -p ~/.config/gpirun
+    printf '%s\n' "$@" >~/.config/gpirun/gpirun.ini
+}
