@@ -1,5 +1,5 @@
-file(GLOB step_sources CONFIGURE_DEPENDS
-    checks/*.c mpirun/*.c plan/*.c report/*.c request/*.c survey/*.c)
+file(GLOB step_sources CONFIGURE_DEPENDS */*.c)
+list(FILTER step_sources EXCLUDE REGEX "/rank/[^/]*$")
 add_library(launcher STATIC decide.c help.c launch.c rank/directives.c ${step_sources})
 target_link_libraries(launcher PUBLIC config survey_common PkgConfig::OUTPUT PkgConfig::HWLOC)
 target_compile_definitions(launcher PUBLIC
