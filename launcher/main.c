@@ -27,14 +27,20 @@ static int print_version(Request *request)
                                                        : 0;
 }
 
+/* For a line that gpirun cannot handle. Standing in for mpirun, that is only a warning. */
+static int refuse_or_step_aside(const Request *request, Report *report)
+{
+    return report_refuses(report) || request->settings->dry_run
+               ? launch_give_up(report, EXIT_REFUSED)
+               : launch_untouched(request, report);
+}
+
 static int meet_other_mpi(const Request *request, Report *report)
 {
     report_add(report, CODE_OTHER_MPI, request->standing_in ? SEVERITY_WARNING : SEVERITY_ERROR,
                "%s is not Open MPI's: it says '%s'", request->runtime->path,
                runtime_version(request->runtime));
-    return report_refuses(report) || request->settings->dry_run
-               ? launch_give_up(report, EXIT_REFUSED)
-               : launch_untouched(request, report);
+    return refuse_or_step_aside(request, report);
 }
 
 static int run(Request *request, Report *report)
@@ -50,7 +56,7 @@ static int run(Request *request, Report *report)
     if (request->runtime->flavor == OTHER_MPI)
         return meet_other_mpi(request, report);
     return request_read_job(request, report) ? launch_job(request, report)
-                                             : launch_give_up(report, EXIT_REFUSED);
+                                             : refuse_or_step_aside(request, report);
 }
 
 int main(int argc, char **argv)

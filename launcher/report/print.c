@@ -12,7 +12,7 @@ static const struct {
     const char *color;
 } SEVERITIES[] = {{"note", "\033[1;36m"}, {"warning", "\033[1;33m"}, {"error", "\033[1;31m"}};
 
-static bool uses_color(const Report *report, FILE *out)
+bool report_uses_color(const Report *report, FILE *out)
 {
     const char *no_color = g_getenv("NO_COLOR");
     bool suits =
@@ -112,5 +112,5 @@ void report_print(const Report *report, FILE *out)
     for (Severity severity = SEVERITY_NOTE; severity <= SEVERITY_ERROR && !report->json; severity++)
         FOR_EACH (const Diagnostic, diagnostic, report->diagnostics)
             if (diagnostic->severity == severity)
-                print_diagnostic(diagnostic, uses_color(report, out), out);
+                print_diagnostic(diagnostic, report_uses_color(report, out), out);
 }

@@ -46,6 +46,7 @@ bool report_refuses(const Report *report);
 bool report_enforces(const Report *report, Code code);
 
 /* print.c */
+bool report_uses_color(const Report *report, FILE *out);
 void report_print(const Report *report, FILE *out);
 json_t *report_json(const Report *report);
 /* Prints `document` on one line, and frees it. */

@@ -26,7 +26,7 @@ bool ssh_is_customised(const Job *job)
     return chosen_agent(job) || mca_launcher(job->mca, "plm_rsh_args");
 }
 
-static GPtrArray *agent_words(const Job *job, const Host *host)
+GPtrArray *ssh_command(const Job *job, const Host *host)
 {
     const GPtrArray *alternatives = pool_split(chosen_agent(job), ":");
     GPtrArray *argv = pool_split(alternatives->len ? alternatives->pdata[0] : "", " ");
@@ -52,7 +52,7 @@ static Child *start(const Job *job, const Host *host, const Errand *errand, cons
     GPtrArray *words = pool_list();
     list_add_all(words, "/bin/sh", "-c", errand->script, "sh", NULL);
     g_ptr_array_extend(words, (GPtrArray *)errand->words, NULL, NULL);
-    GPtrArray *argv = host->local ? pool_list() : agent_words(job, host);
+    GPtrArray *argv = host->local ? pool_list() : ssh_command(job, host);
     FOR_EACH (const char, word, words)
         list_add(argv, host->local ? word : pool_take(g_shell_quote(word)));
     int own_position = input ? open(input->path, O_RDONLY | O_CLOEXEC) : -1;
