@@ -71,17 +71,19 @@ static long format_of(const char *path)
     return strstr(line, "python") ? FORMAT_PYTHON : FORMAT_SCRIPT;
 }
 
-/* "\tlibm.so.6 => /lib/libm.so.6 (0x...)" or "\tlibm.so.6 => not found" */
+/* "\tlibm.so.6 => /lib/libm.so.6 (0x...)" or "\tlibm.so.6 => not found". One that was found in the
+ * working directory is just "\tlibm.so.6 (0x...)". */
 static void note_library(FILE *out, long program, char *line, JobLibraries *libraries)
 {
-    char *arrow = strstr(line, " => ");
-    if (!arrow)
+    char *name = line + strspn(line, "\t ");
+    char *arrow = strstr(name, " => ");
+    char *path = arrow ? arrow + strlen(" => ") : name;
+    char *address = strstr(path, " (0x");
+    if (!arrow && !address)
         return;
-    *arrow = '\0';
-    const char *name = line + strspn(line, "\t ");
-    char *path = arrow + strlen(" => ");
-    char *address = strrchr(path, '(');
-    *(address > path ? address - 1 : path) = '\0';
+    *(address ? address : path) = '\0';
+    if (arrow)
+        *arrow = '\0';
     bool watched = *path == '\0';
     for (size_t i = 0; i < sizeof WATCHED_LIBRARIES / sizeof *WATCHED_LIBRARIES; i++)
         watched |= starts_with(name, WATCHED_LIBRARIES[i]);
