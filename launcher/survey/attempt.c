@@ -101,8 +101,10 @@ static bool run(Progress *progress, const ProbeJob *job, gint64 deadline)
 {
     attempt_finish();
     leaving = pool_list();
-    progress->child = child_start(job->path, job->command->argv, job->env, -1);
-    list_add(leaving, progress->child);
+    Child *child = child_start(job->path, job->command->argv, job->env, -1);
+    /* ORTE's session folder, which it keeps when it gives up on a host. */
+    child->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), child->pid);
+    list_add(leaving, progress->child = child);
     FOR_EACH (const MemoryFile, file, job->command->files)
         close(file->fd);
     bool in_time = children_wait(leaving, deadline, watch, progress);

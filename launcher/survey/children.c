@@ -1,6 +1,9 @@
 #include "launcher/survey/children.h"
 
+#include <ftw.h>
 #include <glib-unix.h>
+#include <glob.h>
+#include <libgen.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -8,7 +11,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { TICK_MS = 250, MOST_OUTPUT_BYTES = 1 << 29, STOP_SECONDS = 2 };
+enum { TICK_MS = 250, MOST_OUTPUT_BYTES = 1 << 29, STOP_REQUESTS = 4 };
+static const double STOP_SECONDS = 0.5;
 
 static void (*interrupt_cleanup)(void);
 
@@ -138,6 +142,25 @@ static int wait_for(Wait wait, bool interruptible, sigset_t *earlier_mask)
     return result;
 }
 
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    return remove(path);
+}
+
+static void remove_litter(const char *pattern)
+{
+    const int most_open_folders = 8;
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        nftw(found.gl_pathv[i], remove_entry, most_open_folders, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        rmdir(dirname(found.gl_pathv[i]));
+    }
+    globfree(&found);
+}
+
 /* mpirun puts each ssh in a process group of its own, so only the session holds them all. */
 static void kill_sessions(const GPtrArray *children)
 {
@@ -151,15 +174,28 @@ static void kill_sessions(const GPtrArray *children)
     }
 }
 
+static bool end_within(const GPtrArray *children, double seconds)
+{
+    return wait_for((Wait){children, seconds_from_now(seconds), NULL, NULL}, false, NULL) == 0;
+}
+
 void children_stop(const GPtrArray *children)
 {
     sigset_t mask;
-    FOR_EACH (const Child, child, children)
-        if (!child->ended)
-            kill(child->pid, SIGTERM);
-    wait_for((Wait){children, seconds_from_now(STOP_SECONDS), NULL, NULL}, false, &mask);
+    sigprocmask(SIG_SETMASK, NULL, &mask);
+    /* Asked again and again, mpirun stops waiting for lost hosts. */
+    for (int request = 0; request < STOP_REQUESTS; request++) {
+        FOR_EACH (const Child, child, children)
+            if (!child->ended)
+                kill(child->pid, SIGTERM);
+        if (end_within(children, STOP_SECONDS))
+            break;
+    }
     kill_sessions(children);
-    wait_for((Wait){children, seconds_from_now(STOP_SECONDS), NULL, NULL}, false, NULL);
+    end_within(children, STOP_SECONDS);
+    FOR_EACH (const Child, child, children)
+        if (child->litter)
+            remove_litter(child->litter);
     sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     GString *err;
     bool ended;
     bool succeeded;
+    const char *litter; /* a glob for the folders that it leaves if it has to be stopped; or NULL */
 } Child;
 
 /* `env` may be NULL, and `input` -1. A child that cannot start has ended, with the cause in `err`.

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FIRST_QUESTION = 4, QUESTION_WORDS = 4, CALL_MS = 3000, RESOLVER_MS = 1000 };
 
@@ -66,6 +67,8 @@ static void sense_network(FILE *out, const Orders *orders, const Board *board)
 static Board sense(FILE *out, const Orders *orders)
 {
     static JobLibraries libraries;
+    /* Cut off from mpirun, a probe ends by itself when the whole survey's time is up. */
+    alarm((unsigned)((orders->deadline - now_ms()) * 2 / 1000 + 1));
     Sensor nvml = sensor_start("NVML", sense_nvml, NULL);
     answer_questions(out, orders->questions, &libraries);
     Sensor cuda = sensor_start("CUDA", sense_cuda, &libraries);
