@@ -72,6 +72,5 @@ void table_print(const Table *table, const char *indent, guint most_rows, FILE *
     FOR_EACH (char, line, lines)
         fprintf(out, "%s%s\n", indent, g_strchomp(line));
     if (table->rows->len > most_rows)
-        fprintf(out, "%s(%u more hosts; --json lists all)\n", indent,
-                table_hosts_from(table, most_rows));
+        fprintf(out, "%s(%u more; --json lists all)\n", indent, table_hosts_from(table, most_rows));
 }
