@@ -1,4 +1,5 @@
 set(GPIRUN_TEST_MPI /usr CACHE STRING "Prefixes of the Open MPI installations to test against")
+set(GPIRUN_DEPS "" CACHE PATH "The folder that contrib/install-deps filled")
 set(CLUSTER ${CMAKE_CURRENT_SOURCE_DIR}/cluster/cluster)
 
 # test_library(TARGET FOLDER FILE_NAME SOURCE...): a shared library, under the name that NVIDIA's has.
@@ -18,7 +19,10 @@ endfunction()
 test_library(sim-cuda driver libcuda.so.1 sim/cuda.c)
 test_library(sim-nvml driver libnvidia-ml.so.1 sim/nvml.c)
 test_library(sim-stub stubs libcuda.so.1 sim/stub.c)
+test_library(sim-nccl-version nccl-version libnccl.so.2 sim/nccl_version.c)
 test_program(show bin show programs/show.c)
+test_program(nccl-show bin nccl-show programs/show.c)
+target_link_libraries(nccl-show -Wl,--no-as-needed sim-nccl-version)
 
 # Each bats file in cluster/ runs once for each Open MPI, in a cluster of its own.
 file(GLOB suites CONFIGURE_DEPENDS cluster/*.bats)
@@ -38,8 +42,8 @@ foreach(prefix ${GPIRUN_TEST_MPI})
     foreach(suite ${suites})
         get_filename_component(name ${suite} NAME_WE)
         add_test(NAME ${name}-ompi${major}
-            COMMAND ${CLUSTER} ${PROJECT_BINARY_DIR} ${prefix} 3 bats ${suite})
-        set_tests_properties(${name}-ompi${major} PROPERTIES LABELS cluster TIMEOUT 600)
+            COMMAND ${CLUSTER} ${PROJECT_BINARY_DIR} ${prefix} 3 env TMPDIR=/run/host bats ${suite})
+        set_tests_properties(${name}-ompi${major} PROPERTIES LABELS cluster TIMEOUT 300)
     endforeach()
 endforeach()
 

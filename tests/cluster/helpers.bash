@@ -6,7 +6,11 @@ source "$BATS_TEST_DIRNAME/hosts.bash"
 # A quick key exchange, since handshakes are most of a suite's time.
 QUICK_SSH='KexAlgorithms curve25519-sha256'
 
+# Open MPI's harmless races: with its own ssh child, and in sending stdin to a job that has ended.
+MPIRUN_NOISE='setpgid.*failed in parent|PRTE ERROR: .* in file iof_hnp.c'
+
 setup() {
+    unset TMPDIR # bats keeps its own files out of /tmp
     local host
     for host in head n1 n2 n3; do reset_host_files "$host"; done
     rm -rf /etc/gpirun ~/.config ~/.openmpi ~/.prte ~/work
@@ -26,6 +30,26 @@ teardown() {
     for command in "${UNDO[@]}"; do eval "$command"; done
 }
 
+# fake_folder HOST FOLDER: hides FOLDER on HOST behind an empty one.
+fake_folder() {
+    mkdir -p "$CLUSTER/hosts/$1/fake$2"
+    on "$1" mount -n --bind "/run/host/fake$2" "$2"
+    undo rm -r "$CLUSTER/hosts/$1/fake$2"
+    undo on "$1" umount -n -l "$2"
+}
+
+# fake_file HOST PATH TEXT: writes into a fake_folder.
+fake_file() {
+    mkdir -p "$CLUSTER/hosts/$1/fake${2%/*}"
+    echo "$3" >"$CLUSTER/hosts/$1/fake$2"
+}
+
+# firewall HOST RULE: one nftables rule on the way in.
+firewall() {
+    on "$1" nft "add table inet t; add chain inet t in { type filter hook input priority 0; }; add rule inet t in $2"
+    undo on "$1" nft flush ruleset
+}
+
 close_connections() {
     local socket
     for socket in /tmp/gpirun-ssh-*/*; do
@@ -35,10 +59,13 @@ close_connections() {
 
 # launch COMMAND...: like bats's run, with stderr apart, stdout sorted, and a deadline.
 launch() {
-    run --separate-stderr timeout -k 2 60 "$@"
+    run --separate-stderr timeout -k 2 40 "$@"
+    # Open MPI 5 now and then hangs by itself after remote ranks that exit at once.
+    if [[ $MPI_MAJOR == 5 && ($status == 124 || $status == 137) ]]; then
+        run --separate-stderr timeout -k 2 40 "$@"
+    fi
     output=$(sort -n <<<"$output")
-    # Open MPI's harmless race with its own ssh child.
-    stderr=$(grep -v 'setpgid.*failed in parent' <<<"$stderr" || true)
+    stderr=$(grep -Ev "$MPIRUN_NOISE" <<<"$stderr" || true)
     printf '$ %s\n[status %s]\n%s\n[stderr]\n%s\n' "$*" "$status" "$output" "$stderr"
 }
 
@@ -87,7 +114,7 @@ eventually() {
 }
 
 nothing_runs() {
-    ! pgrep -r R,S,D,T -a '^(gpirun.*|mpirun|orterun|prterun|orted|prted|ssh)$'
+    ! pgrep -r R,S,D,T -l '^(gpirun.*|mpirun|orterun|prterun|orted|prted|ssh)$' 2>/dev/null
 }
 
 no_files_left() {

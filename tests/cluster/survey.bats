@@ -27,8 +27,7 @@ load helpers
 }
 
 @test "an unreachable host is named, or planned around" {
-    on n2 nft 'add table inet t; add chain inet t in { type filter hook input priority 0; policy drop; }'
-    undo on n2 nft flush ruleset
+    firewall n2 drop
     launch gpirun --probe-timeout 6 -H n1,n2,n3 show
     refused host-unreachable "seen: n2: "
     nothing_left
