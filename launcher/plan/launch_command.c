@@ -57,33 +57,50 @@ static const char *directive_for(const Variable *variable)
             : g_strconcat(NAMES[variable->kind], variable->name, "=", variable->value, NULL));
 }
 
-static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared)
+static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared, bool distinct)
 {
     GPtrArray *words = pool_list();
-    if (host->max_ranks != UNSET)
+    if (host->max_ranks != UNSET && !distinct)
         list_add(words, pool_printf("--max-ranks=%d", host->max_ranks));
-    if (host->cpus)
-        list_add(words, pool_printf("--cpus=%s", host->cpus));
+    if (host->cpus && !distinct)
+        list_add(words, pool_take(g_strconcat("--cpus=", host->cpus, NULL)));
     FOR_EACH (const Variable, variable, host->variables)
-        if (!g_hash_table_contains(shared, variable->name))
+        if (variable->distinct == distinct && !g_hash_table_contains(shared, variable->name))
             list_add(words, directive_for(variable));
     return words;
 }
 
-static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *shared)
+static bool names_tell_hosts_apart(const Plan *plan)
 {
     GHashTable *names = pool_table();
-    bool names_tell = true;
     FOR_EACH (const HostPlan, host, plan->hosts) {
         const char *name = host->node->host->name;
-        names_tell &= g_hash_table_add(names, (char *)name) && *name && !strpbrk(name, ",/#");
+        if (!g_hash_table_add(names, (char *)name) || !*name || strpbrk(name, ",/#"))
+            return false;
     }
+    return true;
+}
+
+static GPtrArray *grouped_directives(const Plan *plan, GHashTable *shared, bool distinct)
+{
+    bool by_name = names_tell_hosts_apart(plan);
     Directives *directives = directives_new();
     FOR_EACH (const HostPlan, host, plan->hosts)
-        directives_add(directives, names_tell ? host->node->host->name : host->node->host->machine,
-                       directives_of(host, shared));
-    GPtrArray *words = directives_words(directives);
+        directives_add(directives, by_name ? host->node->host->name : host->node->host->machine,
+                       directives_of(host, shared, distinct));
+    return directives_words(directives);
+}
+
+static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *shared)
+{
+    GPtrArray *words = grouped_directives(plan, shared, false);
     g_ptr_array_insert(words, 0, pool_printf("%s/gpirun-rank", tools));
+    /* A value that each host has to itself would put each in a group of its own, so it goes apart.
+     */
+    if (plan->request->settings->torch) {
+        list_add(words, "--all");
+        g_ptr_array_extend(words, grouped_directives(plan, shared, true), NULL, NULL);
+    }
     return words;
 }
 

@@ -108,7 +108,7 @@ Variable *plan_set(HostPlan *host, const char *name, const char *value, const ch
     Variable *variable = (Variable *)plan_variable(host, name);
     if (!variable)
         list_add(host->variables, variable = pool_new(Variable));
-    *variable = (Variable){VARIABLE_SET, name, value, why, false};
+    *variable = (Variable){VARIABLE_SET, name, value, why, false, false};
     return variable;
 }
 

@@ -60,6 +60,6 @@ void plan_torch(Plan *plan)
     FOR_EACH (const Host, rank_host, rank_hosts) {
         HostPlan *host = plan->by_index[rank_host->index];
         if (host && !plan_variable(host, "GROUP_RANK"))
-            plan_set(host, "GROUP_RANK", pool_printf("%u", groups++), WHY);
+            plan_set(host, "GROUP_RANK", pool_printf("%u", groups++), WHY)->distinct = true;
     }
 }

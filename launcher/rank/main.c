@@ -1,8 +1,8 @@
 /* gpirun-rank: the step between mpirun and each rank's program. libc alone, since it runs once for
  * every rank.
  *
- *   gpirun-rank DIRECTIVE... [--on=HOST,... DIRECTIVE...]... [--else DIRECTIVE...] -- PROGRAM
- * ARG...
+ *   gpirun-rank ROUND [--all ROUND]... -- PROGRAM ARGUMENT...
+ *   ROUND: DIRECTIVE... [--on=HOST,... DIRECTIVE...]... [--else DIRECTIVE...]
  *
  * A HOST is a host name, a machine id (see machine.h), or '#' and a world rank. A ';' separates the
  * values for local ranks 0, 1, and so on, which repeat when there are more ranks. A word of the
@@ -152,14 +152,18 @@ static char **follow_directives(char **words)
     bool was_listed = false;
     for (; *words && strcmp(*words, "--") != 0; words++) {
         char *keys = after(*words, "--on=");
-        if (keys)
+        if (keys) {
             applies = (in_list && applies) || lists_this_host(keys);
-        else if (strcmp(*words, "--else") == 0)
+            was_listed |= applies;
+        } else if (strcmp(*words, "--else") == 0) {
             applies = !was_listed;
-        else if (applies && strcmp(*words, "--nothing") != 0)
+        } else if (strcmp(*words, "--all") == 0) {
+            applies = true;
+            was_listed = false;
+        } else if (applies && strcmp(*words, "--nothing") != 0) {
             apply(*words);
+        }
         in_list = keys != NULL;
-        was_listed |= in_list && applies;
     }
     return *words ? words + 1 : words;
 }
