@@ -33,9 +33,12 @@ bool nccl_list_is_set(const char *list)
 int nccl_interface_tier(const char *name)
 {
     /* Before 2.28 virbr is not put last. Taking the older rule errs toward naming an interface. */
-    static const char *const TIERS[] = {"ib", "^docker,lo", "docker"};
-    int tier = 0;
-    while (tier < (int)(sizeof TIERS / sizeof *TIERS) && !nccl_list_admits(TIERS[tier], name, 0))
-        tier++;
-    return tier;
+    static const struct {
+        const char *prefix;
+        int tier;
+    } TIERS[] = {{"ib", 0}, {"docker", 2}, {"lo", 3}};
+    for (size_t i = 0; i < sizeof TIERS / sizeof *TIERS; i++)
+        if (strncmp(name, TIERS[i].prefix, strlen(TIERS[i].prefix)) == 0)
+            return TIERS[i].tier;
+    return 1;
 }

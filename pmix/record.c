@@ -112,15 +112,24 @@ static bool parse_number(const char *text, long *value)
     return *text && !*end;
 }
 
+char *record_cut(char **rest, char separator)
+{
+    char *piece = *rest;
+    *rest = piece ? strchr(piece, separator) : NULL;
+    if (*rest)
+        *(*rest)++ = '\0';
+    return piece;
+}
+
 bool record_parse(char *line, FactKind *kind, AnyFact *fact)
 {
-    const char *name = strsep(&line, "\t");
-    for (*kind = 0; strcmp(LAYOUTS[*kind].name, name) != 0;)
+    const char *name = record_cut(&line, '\t');
+    for (*kind = 0; *LAYOUTS[*kind].name != *name || strcmp(LAYOUTS[*kind].name, name) != 0;)
         if (++*kind == FACT_KINDS)
             return false;
     for (const Field *field = LAYOUTS[*kind].fields; field->type != FIELD_END; field++) {
         void *value = (char *)fact + field->offset;
-        char *text = strsep(&line, "\t");
+        char *text = record_cut(&line, '\t');
         if (!text ||
             !(field->type == FIELD_TEXT ? parse_text(text, value) : parse_number(text, value)))
             return false;

@@ -81,9 +81,19 @@ static const char *setting_on(const HostPlan *host, const char *name)
     return value ? value : "unset";
 }
 
+static bool is_set_anywhere(const GPtrArray *hosts, const char *name)
+{
+    FOR_EACH (const HostPlan, host, hosts)
+        if (plan_value(host, name))
+            return true;
+    return false;
+}
+
 static void check_settings_agree(const GPtrArray *hosts, Report *report)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(MUST_MATCH); i++) {
+        if (!is_set_anywhere(hosts, MUST_MATCH[i]))
+            continue;
         const char *usual = usual_value(hosts, setting_on, MUST_MATCH[i]);
         FOR_EACH (const HostPlan, host, hosts)
             if (!g_str_equal(setting_on(host, MUST_MATCH[i]), usual))

@@ -61,30 +61,22 @@ static const char *share_out(const char *all_cores, const GPtrArray *neighbourho
     return pool_join(shares, ";");
 }
 
-static GPtrArray *neighbourhoods_of(const HostPlan *host)
+static void list_neighbourhoods(const HostPlan *host, GPtrArray *neighbourhoods)
 {
-    GPtrArray *neighbourhoods = pool_list();
+    g_ptr_array_set_size(neighbourhoods, 0);
     const GpuRun *runs = plan_rank_gpus(host);
     for (const GpuRun *run = runs; run < runs + host->ranks; run++) {
         const Gpu *gpu = run->count ? host->gpus->pdata[run->first] : NULL;
         list_add(neighbourhoods, gpu && gpu->health ? gpu->health->near_cpus : "");
     }
-    return neighbourhoods;
 }
 
-static const char *cpus_for(const HostPlan *host, GHashTable *known)
+static const char *cpus_for(const HostPlan *host, GPtrArray *neighbourhoods)
 {
-    const char *cores = host->node->cpu->cores;
-    GPtrArray *neighbourhoods = neighbourhoods_of(host);
-    g_autofree char *key = g_strconcat(cores, pool_join(neighbourhoods, ";"), NULL);
-    if (g_hash_table_contains(known, key))
-        return g_hash_table_lookup(known, key);
-    const char *cpus = share_out(cores, neighbourhoods);
+    const char *cpus = share_out(host->node->cpu->cores, neighbourhoods);
     for (guint rank = 0; rank < neighbourhoods->len; rank++)
         neighbourhoods->pdata[rank] = "";
-    cpus = cpus ? cpus : share_out(cores, neighbourhoods);
-    g_hash_table_insert(known, pool_take(g_steal_pointer(&key)), (char *)cpus);
-    return cpus;
+    return cpus ? cpus : share_out(host->node->cpu->cores, neighbourhoods);
 }
 
 void plan_cpus(Plan *plan)
@@ -93,8 +85,19 @@ void plan_cpus(Plan *plan)
     if (!is_asked && !(plan->placement->pins_to_one_core && plan_needs_gpus(plan)))
         return;
     GHashTable *known = pool_table();
-    FOR_EACH (HostPlan, host, plan->hosts)
-        if (host->ranks > 0 && host->node->cpu &&
-            host->ranks <= host->host->topology->objects[LEVEL_CORE])
-            host->cpus = cpus_for(host, known);
+    g_autoptr(GPtrArray) neighbourhoods = g_ptr_array_new();
+    g_autoptr(GString) kind = g_string_new(NULL);
+    FOR_EACH (HostPlan, host, plan->hosts) {
+        if (host->ranks == 0 || !host->node->cpu ||
+            host->ranks > host->host->topology->objects[LEVEL_CORE])
+            continue;
+        list_neighbourhoods(host, neighbourhoods);
+        g_string_printf(kind, "%p", (const void *)host->node->cpu);
+        FOR_EACH (const char, near, neighbourhoods)
+            g_string_append(g_string_append_c(kind, ';'), near);
+        if (!g_hash_table_lookup_extended(known, kind->str, NULL, (void **)&host->cpus)) {
+            host->cpus = cpus_for(host, neighbourhoods);
+            g_hash_table_insert(known, pool_take(g_strdup(kind->str)), (char *)host->cpus);
+        }
+    }
 }

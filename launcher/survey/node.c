@@ -27,12 +27,14 @@ static const struct {
     [FACT_Library] = MANY(libraries),
 };
 
+enum { MOST_MODELS = 64 };
+
 typedef struct {
     const GPtrArray *hosts;
     guint questions;
-    GHashTable *topologies; /* a cluster has few distinct ones */
-    GPtrArray *no_facts;    /* stands for every empty list */
-    Node *node;             /* the record being read; NULL once it is damaged */
+    GPtrArray *models;   /* a Host of each kind of CPU */
+    GPtrArray *no_facts; /* stands for every empty list */
+    Node *node;          /* the record being read; NULL once it is damaged */
 } Reader;
 
 static void **place_of(Node *node, FactKind kind)
@@ -54,7 +56,7 @@ static bool add_fact(const Reader *reader, char *line)
     AnyFact parsed;
     if (!record_parse(line, &kind, &parsed))
         return false;
-    void *fact = pool_keep(g_memdup2(&parsed, record_size(kind)), g_free);
+    void *fact = memcpy(pool_new_n(char, record_size(kind)), &parsed, record_size(kind));
     void **place = place_of(reader->node, kind);
     if (*place == reader->no_facts)
         *place = pool_list();
@@ -65,14 +67,22 @@ static bool add_fact(const Reader *reader, char *line)
     return true;
 }
 
-static const Topology *topology_of(const Reader *reader, const CpuFact *cpu)
+/* A cluster has few kinds of host, so equal ones share a topology and, for quick keys, a fact. */
+static void share_cpus(const Reader *reader, Host *host, Node *node)
 {
-    char *key = cpu ? pool_printf("%ld %s", cpu->threads_per_core, cpu->objects) : "";
-    if (!g_hash_table_contains(reader->topologies, key))
-        g_hash_table_insert(
-            reader->topologies, key,
-            (void *)topology_parse(cpu ? cpu->objects : "", cpu ? cpu->threads_per_core : 1));
-    return g_hash_table_lookup(reader->topologies, key);
+    const CpuFact *cpu = node->cpu ? node->cpu : &(CpuFact){"", "", 1};
+    FOR_EACH (const Host, model, reader->models) {
+        const CpuFact *known = model->node->cpu;
+        if (known && known->threads_per_core == cpu->threads_per_core &&
+            g_str_equal(known->objects, cpu->objects) && g_str_equal(known->cores, cpu->cores)) {
+            node->cpu = known;
+            host->topology = model->topology;
+            return;
+        }
+    }
+    host->topology = topology_parse(cpu->objects, cpu->threads_per_core);
+    if (reader->models->len < MOST_MODELS)
+        list_add(reader->models, host);
 }
 
 static void finish_node(Reader *reader, const char *rank_text)
@@ -86,7 +96,7 @@ static void finish_node(Reader *reader, const char *rank_text)
     Host *host = reader->hosts->pdata[rank];
     node->caller = count > 1 ? reader->hosts->pdata[((guint)rank + count - 1) % count] : NULL;
     host->node = node;
-    host->topology = topology_of(reader, node->cpu);
+    share_cpus(reader, host, node);
 }
 
 static void read_line(Reader *reader, char *line)
@@ -101,14 +111,17 @@ static void read_line(Reader *reader, char *line)
 
 GPtrArray *nodes_read(char *output, const char *mark, const GPtrArray *hosts, guint questions)
 {
-    Reader reader = {hosts, questions, pool_table(), pool_list(), NULL};
+    Reader reader = {hosts, questions, pool_list(), pool_list(), NULL};
+    size_t mark_length = strlen(mark);
     FOR_EACH (Host, host, hosts)
         host->node = NULL;
-    for (char *line; (line = strsep(&output, "\r\n"));) {
+    for (char *line; (line = record_cut(&output, '\n'));) {
+        if (output && output - line > 1 && output[-2] == '\r')
+            output[-2] = '\0';
         /* A banner without a final newline, or mpirun's own tag, may stand before the mark. */
         char *marked = strstr(line, mark);
-        if (marked && marked[strlen(mark)] == ' ')
-            read_line(&reader, marked + strlen(mark) + 1);
+        if (marked && marked[mark_length] == ' ')
+            read_line(&reader, marked + mark_length + 1);
     }
     GPtrArray *missing = pool_list();
     FOR_EACH (Host, host, hosts)
