@@ -22,6 +22,7 @@ typedef struct {
     const Child *child;
     gsize stderr_read;
     Stage *stages;
+    bool has_failed;
     GString *said;
     gint64 start;
     gint64 seconds_shown;
@@ -36,6 +37,7 @@ static void read_stage(Progress *progress, const char *line)
         for (Stage stage = progress->stages[rank]; stage < STAGES; stage++)
             if (g_str_equal(words->pdata[1], STAGE_WORDS[stage]))
                 progress->stages[rank] = stage;
+        progress->has_failed |= progress->stages[rank] >= STAGE_FAILED;
     } else {
         g_string_append_printf(progress->said, "%s\n", line);
     }
@@ -83,11 +85,13 @@ static bool has_last_record(const Progress *progress)
     return found && strchr(found, '\n');
 }
 
-static bool watch(void *progress)
+/* Open MPI 5 may hang rather than abort when a probe fails, so that is not waited for. */
+static bool watch(void *data)
 {
+    Progress *progress = data;
     read_stages(progress);
     show_waiting(progress);
-    return has_last_record(progress);
+    return progress->has_failed || has_last_record(progress);
 }
 
 void attempt_finish(void)
