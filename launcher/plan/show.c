@@ -42,6 +42,9 @@ static Table *variables_table(const Plan *plan)
             g_autofree char *assignment =
                 g_strconcat(variable->name, "=", shown_value(variable), NULL);
             table_add(table, host->host->name, assignment, variable->why);
+            if (variable->kind == VARIABLE_NCCL_DEBUG)
+                table_add(table, host->host->name, "NCCL_DEBUG_FILE=/proc/PID/fd/N",
+                          "the rank's original stderr");
         }
     }
     return table;

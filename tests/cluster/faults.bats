@@ -102,7 +102,7 @@ finish_survey() {
 @test "a host that dies mid-survey" {
     start_held_survey
     firewall n2 "meta l4proto tcp reject with tcp reset"
-    pids_on n2 'orted|prted|gpirun-probe' | xargs kill -KILL
+    pids_on n2 'orted|prted|gpirun-probe' | xargs kill -KILL || true # its sensors die with a probe
     finish_survey
     refused host-unreachable "seen: n2: "
     on n2 nft flush ruleset
@@ -112,7 +112,7 @@ finish_survey() {
 
 @test "a probe that crashes" {
     start_held_survey
-    pids_on n2 gpirun-probe | xargs kill -SEGV
+    kill -ABRT "$(pids_on n2 gpirun-probe | head -n 1)"
     finish_survey
     refused probe-failed "seen: n2: the probe ended early"
     nothing_left
