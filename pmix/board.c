@@ -58,3 +58,12 @@ void board_leave(void)
     board_meet();
     PMIx_Finalize(NULL, 0);
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* PMIx itself leaks a few bytes at each look-up. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpmix.so";
+}
+#endif
