@@ -5,6 +5,7 @@
  * in front, so that mpirun never meets an empty word or takes one for an option. */
 #include "pmix/board.h"
 #include "pmix/probe/probe.h"
+#include "pmix/selftest/selftest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +108,8 @@ static void gather(const Orders *orders, const Board *board, const char *record)
 
 int main(int argc, char **argv)
 {
+    if (argc > 2 && strcmp(argv[1], SELFTEST_WORD) == 0)
+        return selftest_main(argv + 2);
     const char *token = getenv(TOKEN_VARIABLE);
     if (!token || argc < FIRST_QUESTION || (argc - FIRST_QUESTION) % QUESTION_WORDS != 0) {
         fputs("gpirun-probe is a part of gpirun, which starts it on each host\n", stderr);

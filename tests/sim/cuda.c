@@ -4,6 +4,7 @@
 #include "tests/sim/state.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { MAX_DEVICES = SIM_MAX_GPUS * SIM_MAX_INSTANCES };
@@ -93,4 +94,66 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
         uuid->bytes[i] = (char)strtol((char[]){digit[0], digit[1], '\0'}, NULL, 16);
     }
     return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    *name = error == CUDA_ERROR_OUT_OF_MEMORY     ? "CUDA_ERROR_OUT_OF_MEMORY"
+            : error == CUDA_ERROR_INVALID_CONTEXT ? "CUDA_ERROR_INVALID_CONTEXT"
+                                                  : "CUDA_ERROR_UNKNOWN";
+    return CUDA_SUCCESS;
+}
+
+/* A context is the address of its device, and device memory is the host's. */
+static _Thread_local CUcontext current;
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    if (device < 0 || device >= visible_count)
+        return CUDA_ERROR_INVALID_DEVICE;
+    *context = (CUcontext)&visible[device];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    current = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static void *host_address(CUdeviceptr memory)
+{
+    return (void *)(uintptr_t)memory; // NOLINT(performance-no-int-to-ptr): CUDA's own type
+}
+
+/* gpuN.full in the host's state makes it fail. */
+CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes)
+{
+    if (!current)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *memory = sim_gpu_value(((SimDevice *)current)->gpu, "full") ? 0 : (uintptr_t)malloc(bytes);
+    return *memory ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr memory)
+{
+    free(host_address(memory));
+    return cuCtxSynchronize();
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes)
+{
+    memcpy(host_address(to), from, bytes);
+    return cuCtxSynchronize();
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
+{
+    memcpy(to, host_address(from), bytes);
+    return cuCtxSynchronize();
 }
