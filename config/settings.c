@@ -45,6 +45,10 @@ const Setting SETTING_TABLE[] = {
      "survey and check, then print the plan and the mpirun command"},
     {"show-config", SETTING_SWITCH, AS_FLAG, FIELD(show_config), NULL, NULL,
      "print each setting in effect and where it came from"},
+    {"doctor", SETTING_SWITCH, AS_FLAG, FIELD(doctor), NULL, NULL,
+     "bring hosts up step by step, to a verified NCCL all-reduce"},
+    {"inventory", SETTING_SWITCH, AS_FLAG, FIELD(inventory), NULL, NULL,
+     "list the hosts' GPUs, who uses them, drivers and interfaces"},
     {0},
 };
 

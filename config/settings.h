@@ -25,6 +25,8 @@ typedef struct {
     bool dry_run;
     bool json;
     bool show_config;
+    bool doctor;
+    bool inventory;
     const char *allow;
     const char *mpirun;
     const char *mpirun_args;

@@ -1,6 +1,7 @@
 /* gpirun: read the request, survey the hosts, check and plan, become mpirun.
  * This file picks what to do; launch.c has the main path. */
 #include "launcher/help.h"
+#include "launcher/doctor/doctor.h"
 #include "launcher/launch.h"
 
 static bool is_disabled(void)
@@ -55,6 +56,10 @@ static int run(Request *request, Report *report)
         return launch_give_up(report, EXIT_NOT_FOUND);
     if (request->runtime->flavor == OTHER_MPI)
         return meet_other_mpi(request, report);
+    if (request->settings->doctor)
+        return doctor_main(request, report);
+    if (request->settings->inventory)
+        return inventory_main(request, report);
     return request_read_job(request, report) ? launch_job(request, report)
                                              : refuse_or_step_aside(request, report);
 }
