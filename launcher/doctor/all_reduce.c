@@ -5,6 +5,10 @@
 
 #define P2P_SWITCH "NCCL_P2P_DISABLE"
 
+static const char RDMA_ADVICE[] =
+    "TCP works, so suspect RDMA: try '-x NCCL_IB_DISABLE=1', and then '-x NCCL_NET_GDR_LEVEL=LOC'; "
+    "a slow start needs a higher --probe-timeout";
+
 static Notes run(const Climb *climb, const char *scope, const char *progress)
 {
     GPtrArray *words = pool_list();
@@ -101,22 +105,22 @@ static bool has_hung(const Notes *notes, const GPtrArray *hosts)
     return notes->timed_out || distinct(notes, 0, hosts->len, "hung")->len > 0;
 }
 
-/* Reports each host that is not verified, and returns the diagnostic. */
-static Diagnostic *report_unverified(const Notes *notes, const GPtrArray *hosts, Code code,
-                                     Report *report)
+static void report_unverified(const Notes *notes, const GPtrArray *hosts, Code code,
+                              const char *fix, Report *report)
 {
-    Diagnostic *diagnostic = NULL;
-    for (guint i = 0; i < hosts->len; i++) {
-        const GPtrArray *calls = distinct(notes, i, 1, "hung");
-        if (!is_verified(notes, hosts, i))
-            diagnostic = report_seen(
-                report, code, SEVERITY_ERROR, ((const HostPlan *)hosts->pdata[i])->host->name,
-                "%s%s", calls->len ? "stuck in " : "no result", pool_join(calls, " and "));
-    }
-    diagnostic->quotation = has_hung(notes, hosts)
+    const char *quotation = has_hung(notes, hosts)
                                 ? pool_join(distinct(notes, 0, hosts->len, "warning"), "\n")
                                 : notes->said;
-    return diagnostic;
+    for (guint i = 0; i < hosts->len; i++) {
+        if (is_verified(notes, hosts, i))
+            continue;
+        const GPtrArray *calls = distinct(notes, i, 1, "hung");
+        Diagnostic *diagnostic = report_seen(
+            report, code, SEVERITY_ERROR, ((const HostPlan *)hosts->pdata[i])->host->name, "%s%s",
+            calls->len ? "stuck in " : "no result", pool_join(calls, " and "));
+        diagnostic->quotation = quotation;
+        diagnostic->fix = fix;
+    }
 }
 
 static bool is_cured_without_p2p(const Climb *climb, const Notes *notes, const GPtrArray *hosts)
@@ -143,10 +147,8 @@ static void diagnose(Climb *climb, const Notes *notes, bool within)
     Code code = !has_hung(notes, hosts)                               ? CODE_SELF_TEST_FAILED
                 : within && is_cured_without_p2p(climb, notes, hosts) ? CODE_P2P_HANG
                                                                       : CODE_ALL_REDUCE_HUNG;
-    Diagnostic *diagnostic = report_unverified(notes, hosts, code, climb->report);
-    if (code == CODE_ALL_REDUCE_HUNG && !within)
-        diagnostic->fix = "TCP works, so suspect RDMA: try -x NCCL_IB_DISABLE=1, and then -x "
-                          "NCCL_NET_GDR_LEVEL=LOC; a slow start needs a higher --probe-timeout";
+    const char *fix = code == CODE_ALL_REDUCE_HUNG && !within ? RDMA_ADVICE : CATALOGUE[code].fix;
+    report_unverified(notes, hosts, code, fix, climb->report);
 }
 
 static bool all_have_nccl(const GPtrArray *hosts, Report *report)

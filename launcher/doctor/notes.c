@@ -60,9 +60,10 @@ static bool watch(void *data)
 static Notes gather(Launch launch)
 {
     GPtrArray *children = pool_list();
-    Reader reader = {&launch, child_start(launch.path, launch.command->argv, launch.env, -1),
-                     .notes.texts = pool_table()};
-    list_add(children, reader.child);
+    Child *mpirun = child_start(launch.path, launch.command->argv, launch.env, -1);
+    mpirun->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), mpirun->pid);
+    Reader reader = {&launch, mpirun, .notes.texts = pool_table()};
+    list_add(children, mpirun);
     FOR_EACH (const MemoryFile, file, launch.command->files)
         close(file->fd);
     reader.notes.timed_out =

@@ -178,13 +178,18 @@ own_ssh_folder() {
     answers '.doctor | .verified, .rungs[4].status' 'false not-run'
 }
 
-@test "NCCL: the one in a named Python environment is used" {
+@test "NCCL: the one of a Python environment is used, be it named or first on PATH" {
     mkdir -p venv/bin venv/lib/python3.11/site-packages/nvidia/nccl/lib
     ln -s /bin/true venv/bin/python
     cp "$STAND_IN" venv/lib/python3.11/site-packages/nvidia/nccl/lib
     look gpirun --doctor venv/bin/python
     [[ $status == 0 ]]
     shows '5 NCCL ok' "from $PWD/venv/lib" 'gpirun -np auto venv/bin/python'
+
+    needs_no_system_nccl
+    ln -s python venv/bin/python3
+    look env PATH="$PWD/venv/bin:$PATH" gpirun --doctor
+    shows '5 NCCL ok' "from $PWD/venv/lib"
 }
 
 @test "NCCL: wrong sums, a failed start and a full GPU are each told" {
