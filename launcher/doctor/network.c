@@ -59,6 +59,17 @@ static void record_speed(Climb *climb, const HostPlan *from, const HostPlan *to,
                                     "bytes_per_second", bytes_per_second));
 }
 
+static double bandwidth_of(const Row *row)
+{
+    return g_ascii_strtod(row->cells->pdata[row->cells->len - 1], NULL);
+}
+
+static gint slowest_first(gconstpointer one, gconstpointer other)
+{
+    double lead = bandwidth_of(*(Row *const *)one) - bandwidth_of(*(Row *const *)other);
+    return (lead > 0) - (lead < 0);
+}
+
 /* Returns whether all links work. */
 static bool test_links(Climb *climb, const GPtrArray *used)
 {
@@ -85,6 +96,9 @@ static bool test_links(Climb *climb, const GPtrArray *used)
         FOR_EACH (const char, speed, speeds)
             record_speed(climb, used->pdata[i], peer_in(speed, used), speed);
     }
+    /* A long table is cut off, and the slow links are the ones to see. */
+    if (used->len > 2)
+        g_ptr_array_sort(climb->table->rows, slowest_first);
     return all_work;
 }
 

@@ -162,6 +162,17 @@ own_ssh_folder() {
         'error[link-stalls]' 'n2: calls to n1'
 }
 
+@test "network: a slow link is measured, and listed first" {
+    on n3 tc qdisc add dev eth0 root tbf rate 8mbit burst 16k latency 20ms || skip "no tbf here"
+    undo on n3 tc qdisc del dev eth0 root
+    with_nccl n1 n2 n3
+    sim n1 nccl.fault 5 # ends the climb without a sum over that link
+    look gpirun --doctor -H n1,n2,n3
+    shows '4 network ok'
+    [[ $(grep -m1 Gbit/s <<<"$output") == *' n3 '* ]]
+    [[ $(grep -cE '^ +n3 .* 0\.0[01] Gbit/s' <<<"$output") == 2 ]]
+}
+
 @test "network: an interface name that one host lacks" {
     rename_interface n2 enp5s0
     look gpirun --doctor -H n1,n2 -x NCCL_SOCKET_IFNAME=eth0
