@@ -24,6 +24,8 @@ typedef struct {
     bool skip_bad_hosts;
     bool dry_run;
     bool json;
+    bool watch;
+    bool explain;
     bool show_config;
     bool doctor;
     bool inventory;

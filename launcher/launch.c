@@ -1,6 +1,7 @@
 #include "launcher/launch.h"
 
 #include "launcher/decide.h"
+#include "launcher/explain/watch.h"
 #include "launcher/survey/attempt.h"
 #include "launcher/survey/sharing.h"
 #include "launcher/survey/survey.h"
@@ -30,6 +31,33 @@ static int become_mpirun(const Runtime *runtime, const Command *command, Report 
     report_add(report, CODE_MPIRUN_MISSING, SEVERITY_ERROR, "cannot run %s: %s", runtime->path,
                g_strerror(errno));
     return launch_give_up(report, EXIT_CANNOT_RUN);
+}
+
+typedef struct {
+    const Runtime *runtime;
+    const Command *command;
+    Report *report;
+} Launch;
+
+static int start_mpirun(const void *data)
+{
+    const Launch *launch = data;
+    return become_mpirun(launch->runtime, launch->command, launch->report);
+}
+
+static int watch_mpirun(const Plan *plan, const Command *command, const Report *report)
+{
+    report_print(report, stderr);
+    Launch launch = {plan->request->runtime, command, report_draft(report)};
+    int status = watch_job(start_mpirun, &launch, &(Foreknowledge){plan, report});
+    if (status < 0) {
+        report_add(launch.report, CODE_MPIRUN_MISSING, SEVERITY_ERROR,
+                   "cannot start a process for %s: %s", launch.runtime->path, g_strerror(errno))
+            ->fix = "launch without --watch";
+        return launch_give_up(launch.report, EXIT_CANNOT_RUN);
+    }
+    attempt_finish();
+    return watch_end_as(status);
 }
 
 int launch_untouched(const Request *request, Report *report)
@@ -79,5 +107,6 @@ int launch_job(Request *request, Report *report)
     /* A scheduler may hold the job's step back until the survey's has ended. */
     if (request->job->allocation)
         attempt_finish();
-    return become_mpirun(request->runtime, command, report);
+    return request->settings->watch ? watch_mpirun(plan, command, report)
+                                    : become_mpirun(request->runtime, command, report);
 }

@@ -3,7 +3,8 @@
 
 #include "launcher/request/request.h"
 
-/* Survey, decide, exec. With --dry-run it prints the plan and returns 0. */
+/* Survey, decide, exec. With --dry-run it prints the plan and returns 0; with --watch it waits
+ * for the job and returns its status. */
 int launch_job(Request *request, Report *report);
 /* Hands the command line to mpirun unread, less gpirun's own flags. */
 int launch_untouched(const Request *request, Report *report);

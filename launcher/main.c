@@ -1,5 +1,6 @@
 /* gpirun: read the request, survey the hosts, check and plan, become mpirun.
  * This file picks what to do; launch.c has the main path. */
+#include "launcher/explain/explain.h"
 #include "launcher/help.h"
 #include "launcher/doctor/doctor.h"
 #include "launcher/launch.h"
@@ -48,6 +49,8 @@ static int run(Request *request, Report *report)
 {
     if (!request_read_settings(request, report))
         return launch_give_up(report, EXIT_REFUSED);
+    if (request->settings->explain)
+        return explain_main(request, report);
     if (request->settings->show_config) {
         help_show_config(request, stdout);
         return 0;

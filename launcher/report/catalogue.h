@@ -19,3 +19,5 @@ typedef struct {
 extern const CodeInfo CATALOGUE[CODES];
 
 bool code_find(const char *name, Code *code, GError **error);
+/* The long form, a paragraph a line. The first says what the fault means. */
+const char *code_explanation(Code code);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 enum { MOST_EVIDENCE = 6, MOST_ROWS = 10, MOST_QUOTED_LINES = 10, MOST_LINE_BYTES = 1000 };
+enum { MOST_EXCERPTS = 4, MOST_EXCERPTS_IN_NOTE = 2, RANKS_BYTES = 40 };
 
 static const struct {
     const char *name;
@@ -51,14 +52,72 @@ static void print_quotation(const char *quotation, FILE *out)
             fprintf(out, "  | %s\n", shown(line));
 }
 
+/* "rank 3", or "ranks 0-7,12". */
+static const char *ranks_summary(const GArray *ranks)
+{
+    GString *summary = g_string_append(pool_string(), ranks->len > 1 ? "ranks " : "rank ");
+    const int *rank = &g_array_index(ranks, int, 0);
+    guint done = 0;
+    while (done < ranks->len && summary->len < RANKS_BYTES) {
+        guint last = done;
+        while (last + 1 < ranks->len && rank[last + 1] == rank[last] + 1)
+            last++;
+        g_string_append_printf(summary, "%s%d", done ? "," : "", rank[done]);
+        if (last > done)
+            g_string_append_printf(summary, "-%d", rank[last]);
+        done = last + 1;
+    }
+    if (done < ranks->len)
+        g_string_append_printf(summary, " and %u more", ranks->len - done);
+    return summary->str;
+}
+
+static void print_excerpts(const Diagnostic *diagnostic, FILE *out)
+{
+    const GPtrArray *excerpts = diagnostic->excerpts;
+    guint most = diagnostic->severity == SEVERITY_NOTE ? MOST_EXCERPTS_IN_NOTE : MOST_EXCERPTS;
+    for (guint i = 0; i < MIN(excerpts->len, most); i++) {
+        const Excerpt *excerpt = excerpts->pdata[i];
+        fputs("  seen: ", out);
+        if (excerpt->hosts->len)
+            fprintf(out, "%s, ", ranges_summary(excerpt->hosts));
+        if (excerpt->ranks->len)
+            fprintf(out, "%s, ", ranks_summary(excerpt->ranks));
+        if (excerpt->count > 1)
+            fprintf(out, "%u times from ", excerpt->count);
+        fprintf(out, "%s:%" G_GUINT64_FORMAT "\n      | %s\n", shown(excerpt->source),
+                excerpt->line, shown(excerpt->text));
+    }
+    if (excerpts->len > most)
+        fprintf(out, "        (%u more; --json lists all)\n", excerpts->len - most);
+}
+
+static void print_reasoning(const Diagnostic *diagnostic, FILE *out)
+{
+    fprintf(out, "  why:  %s\n", diagnostic->meaning);
+    const char *lead = "if: ";
+    FOR_EACH (const Possibility, possibility, diagnostic->possibilities) {
+        const char *name = CATALOGUE[possibility->code].name;
+        if (possibility->ruled_out)
+            fprintf(out, "  not:  %s, since %s\n", name, shown(possibility->test));
+        else
+            fprintf(out, "  %s  %s: %s\n", lead, possibility->test, name);
+        lead = "or: ";
+    }
+}
+
 static void print_diagnostic(const Diagnostic *diagnostic, bool color, FILE *out)
 {
     fprintf(out, "gpirun: %s%s[%s]%s: %s", color ? SEVERITIES[diagnostic->severity].color : "",
             SEVERITIES[diagnostic->severity].name, CATALOGUE[diagnostic->code].name,
             color ? "\033[0m" : "", shown(diagnostic->headline));
     print_evidence(diagnostic, out);
+    if (diagnostic->excerpts)
+        print_excerpts(diagnostic, out);
     if (diagnostic->severity == SEVERITY_NOTE)
         return;
+    if (diagnostic->meaning)
+        print_reasoning(diagnostic, out);
     if (diagnostic->table)
         table_print(diagnostic->table, "    ", MOST_ROWS, out);
     print_quotation(diagnostic->quotation, out);
@@ -81,6 +140,31 @@ static json_t *table_json(const Table *table)
     return rows;
 }
 
+static json_t *excerpt_json(const Excerpt *excerpt)
+{
+    json_t *ranks = json_array();
+    for (guint i = 0; i < excerpt->ranks->len; i++)
+        json_array_append_new(ranks, json_integer(g_array_index(excerpt->ranks, int, i)));
+    return json_pack("{so so so sI sI so}", "hosts", quote_list_for_json(excerpt->hosts), "ranks",
+                     ranks, "source", quote_for_json(excerpt->source), "line",
+                     (json_int_t)excerpt->line, "count", (json_int_t)excerpt->count, "text",
+                     quote_for_json(excerpt->text));
+}
+
+static json_t *reasoning_json(const Diagnostic *diagnostic)
+{
+    json_t *lines = json_array();
+    json_t *causes = json_array();
+    FOR_EACH (const Excerpt, excerpt, diagnostic->excerpts)
+        json_array_append_new(lines, excerpt_json(excerpt));
+    FOR_EACH (const Possibility, possibility, diagnostic->possibilities)
+        json_array_append_new(causes, json_pack("{ss so sb}", "code",
+                                                CATALOGUE[possibility->code].name, "test",
+                                                quote_for_json(possibility->test), "ruled_out",
+                                                possibility->ruled_out));
+    return json_pack("{so ss so}", "lines", lines, "meaning", diagnostic->meaning, "causes", causes);
+}
+
 json_t *report_json(const Report *report)
 {
     json_t *all = json_array();
@@ -93,6 +177,8 @@ json_t *report_json(const Report *report)
         json_object_set_new(one, "quotation", quote_for_json(diagnostic->quotation));
         json_object_set_new(one, "fix", quote_for_json(diagnostic->fix));
         json_object_set_new(one, "command", quote_for_json(diagnostic->command));
+        if (diagnostic->excerpts)
+            json_object_update_new(one, reasoning_json(diagnostic));
         json_array_append_new(all, one);
     }
     return json_pack("{so}", "diagnostics", all);
@@ -111,6 +197,6 @@ void report_print(const Report *report, FILE *out)
         report_print_json(report_json(report), out);
     for (Severity severity = SEVERITY_NOTE; severity <= SEVERITY_ERROR && !report->json; severity++)
         FOR_EACH (const Diagnostic, diagnostic, report->diagnostics)
-            if (diagnostic->severity == severity)
+            if ((report->is_ranked ? SEVERITY_ERROR : diagnostic->severity) == severity)
                 print_diagnostic(diagnostic, report_uses_color(report, out), out);
 }

@@ -11,6 +11,23 @@ enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
+/* A line of a job's output, which stands for `count` that are alike. */
+typedef struct {
+    GPtrArray *hosts; /* names, as far as they are known */
+    GArray *ranks;    /* int, ascending */
+    const char *source;
+    guint64 line;
+    guint count;
+    const char *text;
+} Excerpt;
+
+/* One of several causes that the evidence allows. */
+typedef struct {
+    Code code;
+    const char *test; /* how to tell, or why it is ruled out */
+    bool ruled_out;
+} Possibility;
+
 typedef struct {
     Code code;
     Severity severity;
@@ -20,12 +37,18 @@ typedef struct {
     const char *quotation; /* another program's output; or NULL */
     const char *fix;
     const char *command; /* to paste; or NULL */
+
+    /* For a diagnostic from a job's output; otherwise all NULL. */
+    GPtrArray *excerpts;
+    const char *meaning;
+    GPtrArray *possibilities;
 } Diagnostic;
 
 typedef struct {
     GPtrArray *diagnostics;
     bool allowed[CODES]; /* an allowed error is a warning, and anything less goes unsaid */
     bool lenient;        /* every error is a warning */
+    bool is_ranked;      /* it is printed in its own order, not with the errors last */
     bool json;
     int color;
 } Report;
