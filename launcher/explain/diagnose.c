@@ -64,28 +64,34 @@ static Possibility *possibility_of(const Suspect *suspect, const char *test, boo
     return pool_copy((&(Possibility){suspect->cause, test, ruled_out}));
 }
 
-/* Returns the suspect that the survey confirms, if any. Drops from `suspects` what it rules out. */
+/* Returns the suspect that the survey speaks for, if any. Drops from `suspects` what it rules out,
+ * or all of them if it leaves no doubt. */
 static const Suspect *consult_survey(const Foreknowledge *known, const Finding *finding,
                                      GPtrArray *suspects, Diagnostic *diagnostic)
 {
     const GPtrArray *hosts = finding_hosts(finding, known->plan);
-    for (guint i = 0; i < suspects->len;) {
-        const Suspect *suspect = suspects->pdata[i];
+    const GPtrArray *all = suspects_of(finding->code);
+    const Suspect *favoured = NULL;
+    FOR_EACH (const Suspect, suspect, all) {
         Table *facts = table_new("seen");
         Verdict verdict = survey_verdict(known, suspect->cause, hosts, facts);
-        if (verdict == VERDICT_CONFIRMED) {
+        if (verdict == VERDICT_CONFIRMED || (verdict == VERDICT_SUPPORTED && !favoured)) {
             diagnostic->evidence = facts;
-            return suspect;
+            favoured = suspect;
         }
-        if (verdict == VERDICT_OPEN) {
-            i++;
-            continue;
+        if (verdict == VERDICT_CONFIRMED) {
+            g_ptr_array_set_size(suspects, 0);
+            g_ptr_array_set_size(diagnostic->possibilities, 0);
+            break;
         }
-        const Row *fact = facts->rows->pdata[0];
-        list_add(diagnostic->possibilities, possibility_of(suspect, fact->cells->pdata[0], true));
-        g_ptr_array_remove_index(suspects, i);
+        if (verdict == VERDICT_RULED_OUT) {
+            const Row *fact = facts->rows->pdata[0];
+            list_add(diagnostic->possibilities,
+                     possibility_of(suspect, fact->cells->pdata[0], true));
+            g_ptr_array_remove(suspects, (void *)suspect);
+        }
     }
-    return NULL;
+    return favoured;
 }
 
 static const Suspect *likeliest(Inquiry *inquiry, const GPtrArray *suspects, Diagnostic *diagnostic)
@@ -104,18 +110,13 @@ static const Suspect *likeliest(Inquiry *inquiry, const GPtrArray *suspects, Dia
 static void choose_cause(Inquiry *inquiry, const Finding *finding, Diagnostic *diagnostic)
 {
     GPtrArray *suspects = suspects_of(finding->code);
-    const Suspect *confirmed =
+    const Suspect *chosen =
         inquiry->known ? consult_survey(inquiry->known, finding, suspects, diagnostic) : NULL;
-    if (confirmed) {
-        name_as(diagnostic, confirmed->cause);
-        diagnostic->possibilities = pool_list();
-        return;
-    }
-    const Suspect *chosen = likeliest(inquiry, suspects, diagnostic);
-    if (chosen) {
+    chosen = chosen ? chosen : likeliest(inquiry, suspects, diagnostic);
+    if (chosen)
         name_as(diagnostic, chosen->cause);
+    if (chosen && g_ptr_array_remove(suspects, (void *)chosen)) {
         diagnostic->headline = pool_printf("most likely, %s", diagnostic->headline);
-        g_ptr_array_remove(suspects, (void *)chosen);
         g_ptr_array_insert(suspects, 0, (void *)chosen);
     }
     gint position = 0;
@@ -173,7 +174,8 @@ void diagnosis_print(const Report *report, const Tally *tally, FILE *out)
     bool is_empty = report->diagnostics->len == 0;
     if (report->json) {
         json_t *document = report_json(report);
-        json_object_set_new(document, "advice", is_empty ? json_string(NOTHING_FOUND) : json_null());
+        json_object_set_new(document, "advice",
+                            is_empty ? json_string(NOTHING_FOUND) : json_null());
         json_object_set_new(document, "partial", json_boolean(tally->is_partial));
         report_print_json(document, out);
     } else if (is_empty) {

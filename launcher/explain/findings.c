@@ -12,7 +12,8 @@ static gint by_name(gconstpointer one, gconstpointer other)
 
 static GArray *sorted_ranks(GHashTable *set)
 {
-    GArray *ranks = pool_keep(g_array_new(false, false, sizeof(int)), (GDestroyNotify)g_array_unref);
+    GArray *ranks =
+        pool_keep(g_array_new(false, false, sizeof(int)), (GDestroyNotify)g_array_unref);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, set);
     for (void *rank; g_hash_table_iter_next(&iterator, &rank, NULL);)

@@ -1,5 +1,6 @@
-/* The text is sampled every STRIDE bytes, a gram of GRAM bytes at a time. Each literal enters STRIDE
- * consecutive grams in a hash table, so wherever it lies, exactly one sample falls on one of them. */
+/* The text is sampled every STRIDE bytes, a gram of GRAM bytes at a time. Each literal enters
+ * STRIDE consecutive grams in a hash table, so wherever it lies, exactly one sample falls on one of
+ * them. */
 #include "launcher/explain/literals.h"
 
 enum { GRAM = 6, STRIDE = SHORTEST_LITERAL - GRAM + 1, HASH_BITS = 16 };

@@ -1,24 +1,30 @@
 #include "launcher/explain/matcher.h"
 
-enum { MOST_MATCHES = 10000, QUOTED_BEFORE_MATCH = 160 };
+/* A pattern is dropped after MOST_MATCHES, or after FEWEST once the log has had a FLOOD. */
+enum { MOST_MATCHES = 10000, FEWEST_MATCHES = 100, FLOOD = 50000, QUOTED_BEFORE_MATCH = 160 };
 
 /* The lines of gpirun's own diagnostics that quote messages without being them. */
-static const char *const OWN_LINES[] = {"  seen: ", "      | ", "  why:  ", "  if:   ",     "  or:   ",
-                                        "  not:  ", "  help: ", "gpirun: note[", "gpirun: warning["};
+static const char *const OWN_LINES[] = {
+    "  seen: ", "      | ", "  why:  ",      "  if:   ",        "  or:   ",
+    "  not:  ", "  help: ", "gpirun: note[", "gpirun: warning["};
 
 Matcher *matcher_new(void)
 {
     GPtrArray *literals = pool_list();
     for (guint i = 0; i < PATTERN_COUNT; i++)
         list_add(literals, pattern_literal(&PATTERNS[i]));
-    Matcher matcher = {literals_new(literals), pool_new_n(GRegex *, PATTERN_COUNT),
-                       pool_new_n(guint, PATTERN_COUNT), origin_reader_new(), tally_new()};
+    Matcher matcher = {.literals = literals_new(literals),
+                       .regexes = pool_new_n(GRegex *, PATTERN_COUNT),
+                       .matches = pool_new_n(guint, PATTERN_COUNT),
+                       .origins = origin_reader_new(),
+                       .tally = tally_new()};
     return pool_copy(&matcher);
 }
 
 bool matcher_wants(const Matcher *matcher, guint pattern)
 {
-    bool wants = matcher->matches[pattern] < MOST_MATCHES;
+    bool wants =
+        matcher->matches[pattern] < (matcher->failures < FLOOD ? MOST_MATCHES : FEWEST_MATCHES);
     if (!wants && PATTERNS[pattern].weight < WEIGHT_HINT)
         matcher->tally->is_partial = true;
     return wants;
@@ -62,11 +68,13 @@ static bool is_own_line(const char *line)
     return false;
 }
 
-/* NCCL logs as INFO the failures that it recovers from. */
+/* NCCL logs as INFO the failures that it recovers from. An error may be spliced into such a line.
+ */
 static bool is_recovered(const Pattern *pattern, const char *message)
 {
     return pattern->weight < WEIGHT_HINT && g_str_has_prefix(message, "NCCL INFO") &&
-           !strstr(pattern->regex, "NCCL INFO");
+           !strstr(pattern->regex, "NCCL INFO") && !strstr(message, "NCCL WARN") &&
+           !strstr(message, "Error: ");
 }
 
 static bool read_own_code(const char *words, Code *code)
@@ -117,7 +125,10 @@ void matcher_examine(Matcher *matcher, Recall *recall, const Candidate *candidat
     const Pattern *pattern = &PATTERNS[candidate->pattern];
     const char *line = candidate->text;
     int at = candidate->at;
-    int match = find_match(matcher, candidate->pattern, line, at + (int)strcspn(line + at, "\r"), at);
+    int match =
+        find_match(matcher, candidate->pattern, line, at + (int)strcspn(line + at, "\r"), at);
+    /* Healthy jobs print a hint's literal without end, so even a miss counts against it. */
+    matcher->matches[candidate->pattern] += pattern->weight == WEIGHT_HINT && match < 0;
     if (match < 0 || is_own_line(line) || !counts_here(recall, pattern->part))
         return;
     Message message = {.pattern = candidate->pattern,
@@ -133,6 +144,7 @@ void matcher_examine(Matcher *matcher, Recall *recall, const Candidate *candidat
         (pattern->part == PART_GPIRUN && !read_own_code(line + match, &message.code)))
         return;
     matcher->matches[candidate->pattern]++;
+    matcher->failures += pattern->weight < WEIGHT_HINT;
     quote(&message, line, match, at);
     hold(matcher, recall, &message, candidate);
 }

@@ -8,7 +8,8 @@
 typedef struct {
     const Literals *literals; /* one for each pattern */
     GRegex **regexes;         /* compiled when first needed */
-    guint *matches;
+    guint *matches;           /* of each pattern */
+    guint failures;           /* of all that show a failure */
     OriginReader origins;
     Tally *tally;
 } Matcher;

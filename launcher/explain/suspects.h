@@ -12,7 +12,12 @@ typedef struct {
 
 GPtrArray *suspects_of(Code symptom);
 
-typedef enum { VERDICT_OPEN, VERDICT_CONFIRMED, VERDICT_RULED_OUT } Verdict;
+typedef enum {
+    VERDICT_OPEN,
+    VERDICT_SUPPORTED, /* the launch warned of it */
+    VERDICT_CONFIRMED,
+    VERDICT_RULED_OUT,
+} Verdict;
 
 /* What was known before the job started. */
 typedef struct {

@@ -14,15 +14,17 @@ static Opinion ruled_out_if(bool condition, const char *fact)
     return (Opinion){condition ? VERDICT_RULED_OUT : VERDICT_OPEN, fact};
 }
 
-static Opinion on_gpu_count(const Plan *plan G_GNUC_UNUSED, const HostPlan *host)
+static Opinion on_gpu_count(const Plan *plan, const HostPlan *host)
 {
-    int gpus = (int)host->node->devices->len;
+    if (host->uncounted || !plan_needs_gpus(plan))
+        return (Opinion){VERDICT_OPEN, NULL};
+    int gpus = (int)host->gpus->len;
     int needed = 0;
     FOR_EACH (const Group, group, host->groups)
         needed += group->ranks * group->context->program->need.gpus_per_rank;
-    return (Opinion){needed > gpus ? VERDICT_CONFIRMED : VERDICT_RULED_OUT,
-                     pool_printf("%d rank(s) need %d GPU(s), and the job sees %d", host->ranks,
-                                 needed, gpus)};
+    return (Opinion){
+        needed > gpus ? VERDICT_CONFIRMED : VERDICT_RULED_OUT,
+        pool_printf("%d rank(s) need %d GPU(s), and the job sees %d", host->ranks, needed, gpus)};
 }
 
 static Opinion on_mask(const Plan *plan, const HostPlan *host)
@@ -135,7 +137,7 @@ Verdict survey_verdict(const Foreknowledge *known, Code cause, const GPtrArray *
                        Table *evidence)
 {
     if (was_warned_of(known->report, cause, evidence))
-        return VERDICT_CONFIRMED;
+        return VERDICT_SUPPORTED;
     for (size_t i = 0; i < G_N_ELEMENTS(JUDGES) && hosts->len; i++) {
         if (JUDGES[i].cause != cause)
             continue;

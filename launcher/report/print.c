@@ -158,11 +158,12 @@ static json_t *reasoning_json(const Diagnostic *diagnostic)
     FOR_EACH (const Excerpt, excerpt, diagnostic->excerpts)
         json_array_append_new(lines, excerpt_json(excerpt));
     FOR_EACH (const Possibility, possibility, diagnostic->possibilities)
-        json_array_append_new(causes, json_pack("{ss so sb}", "code",
-                                                CATALOGUE[possibility->code].name, "test",
-                                                quote_for_json(possibility->test), "ruled_out",
-                                                possibility->ruled_out));
-    return json_pack("{so ss so}", "lines", lines, "meaning", diagnostic->meaning, "causes", causes);
+        json_array_append_new(causes,
+                              json_pack("{ss so sb}", "code", CATALOGUE[possibility->code].name,
+                                        "test", quote_for_json(possibility->test), "ruled_out",
+                                        possibility->ruled_out));
+    return json_pack("{so ss so}", "lines", lines, "meaning", diagnostic->meaning, "causes",
+                     causes);
 }
 
 json_t *report_json(const Report *report)

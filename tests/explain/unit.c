@@ -116,8 +116,8 @@ static void test_prefixes(void)
 
 static void test_what_is_no_host(void)
 {
-    const char *const words[] = {"python3: ", "bash: ", "RuntimeError: ", "[pair.cc:144] ",
-                                 "10:00:00 [0] ", "train2.py: "};
+    const char *const words[] = {
+        "python3: ", "bash: ", "RuntimeError: ", "[pair.cc:144] ", "10:00:00 [0] ", "train2.py: "};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         const Sighting *sighting = scan(pool_printf("%s" STUB, words[i]))->pdata[0];
         g_assert_cmpstr(sighting->first.origin.host, ==, "");
@@ -134,6 +134,7 @@ static void test_spliced_messages_both_count(void)
     g_assert_cmpstr(first->quote, ==, "Connection closed by remote peer");
     g_assert_cmpint(first->origin.rank, ==, 0);
     g_assert_cmpint(((const Sighting *)sightings->pdata[1])->first.origin.rank, ==, 1);
+    g_assert_cmpuint(scan("n1:5:5 [0] NCCL INFO ChanRuntimeError: " STUB)->len, ==, 1);
     g_assert_cmpuint(scan("[rank0]: NCCL is ready[rank1]: http: internal error")->len, ==, 0);
 }
 
