@@ -31,7 +31,8 @@ static const char MENTION[] =
 
 GRegex *log_regex(const char *regex)
 {
-    GRegex *compiled = g_regex_new(regex, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
+    GRegex *compiled =
+        g_regex_new(regex, G_REGEX_RAW | G_REGEX_DUPNAMES | G_REGEX_OPTIMIZE, 0, NULL);
     g_assert(compiled);
     return pool_keep(compiled, (GDestroyNotify)g_regex_unref);
 }

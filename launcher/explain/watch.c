@@ -113,6 +113,20 @@ static void relay_until_end(Tap *taps)
         drain(&taps[i]);
 }
 
+/* mpirun exits with 128 plus the signal that ended a rank, and 4.1 may lose its notice of that. */
+static void add_status(Log *log, int wait_status)
+{
+    int number = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) - SIGNALLED : 0;
+    if (number <= 0 || number >= NSIG || signals_interrupted())
+        return;
+    log_end(log, "status");
+    int length = g_snprintf(log_space(log), LOG_PIECE_BYTES,
+                            "mpirun exited with %d, which stands for signal %d (%s)",
+                            SIGNALLED + number, number, g_strsignal(number));
+    log_take(log, (size_t)length);
+    log_end(log, NULL);
+}
+
 static void explain_failure(const Tally *tally, const Foreknowledge *known, bool in_mid_line)
 {
     const Report *report = diagnose(tally, known, known->report);
@@ -151,6 +165,7 @@ int watch_job(Start *start, const void *data, const Foreknowledge *known)
         close_end(&taps[i], 1);
     relay_until_end(taps);
     int status = signals_reap();
+    add_status(taps[0].log, status);
     if (status != 0)
         explain_failure(matcher->tally, known, taps[0].in_mid_line);
     return status;

@@ -52,10 +52,10 @@ ORDINAL="n1: Test CUDA failure common.cu:892 'invalid device ordinal'"
     [[ $(tail -n 1 <<<"$stderr" | jq -c '.diagnostics[0] | [.code, .lines[0].hosts]') == '["gpu-busy",["n2"]]' ]]
 }
 
-@test "Open MPI's own notice of a crash is understood" {
+@test "a crash is understood, and keeps its status" {
     watched --gpus-per-rank 0 -H n2 sh -c 'kill -SEGV $$'
     [[ $status == 139 ]]
-    said "error[rank-crashed]" "n2, rank 0"
+    said "error[rank-crashed]"
 }
 
 @test "a signal to gpirun reaches the ranks" {

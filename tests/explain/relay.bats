@@ -66,6 +66,9 @@ teardown() {
     mpirun_does 'echo "Duplicate GPU detected"' 'echo -n 50% >&2' 'exit 42'
     run -42 --separate-stderr watched
     [[ $output == 'Duplicate GPU detected' && ${stderr-} == $'50%\ngpirun: error[duplicate-gpu]'*stdout:1* ]]
+    mpirun_does 'exit 137'
+    run -137 watched
+    [[ $output == *'error[host-out-of-memory]: most likely'*'signal 9'* ]]
     mpirun_does 'exit 3'
     run -3 watched
     [[ $output == *'no known failure'* ]]

@@ -114,6 +114,23 @@ static void test_prefixes(void)
     }
 }
 
+static void test_launchers_name_the_rank(void)
+{
+    const char *const notices[] = {
+        "mpirun noticed that process rank 3 with PID 0 on node n2 exited on signal 9 (Killed).",
+        "srun: error: n2: task 3: Segmentation fault (core dumped)",
+        "n2:   Process name: [[4411,1],3]",
+        "n2:   Process name: [prterun-head-77@1,3]",
+        "n2: MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD",
+        "n2: [PG ID 0 Rank 3] Watchdog caught collective operation timeout",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(notices); i++) {
+        const Sighting *sighting = scan(notices[i])->pdata[0];
+        g_assert_cmpstr(sighting->first.origin.host, ==, "n2");
+        g_assert_cmpint(sighting->first.origin.rank, ==, 3);
+    }
+}
+
 static void test_what_is_no_host(void)
 {
     const char *const words[] = {
@@ -188,6 +205,7 @@ int main(int argc, char **argv)
     g_test_add_func("/literals", test_literals_are_long_enough);
     g_test_add_func("/messages", test_every_pattern_has_its_message);
     g_test_add_func("/prefixes", test_prefixes);
+    g_test_add_func("/notices", test_launchers_name_the_rank);
     g_test_add_func("/no-host", test_what_is_no_host);
     g_test_add_func("/spliced", test_spliced_messages_both_count);
     g_test_add_func("/pieces", test_pieces_do_not_matter);
