@@ -14,6 +14,8 @@ static const struct {
 } AFTER_THE_FACT[] = {
     {CODE_TOO_FEW_GPUS, "a host has more ranks than GPUs",
      "start no more ranks on it than it has GPUs; gpirun -np auto does that"},
+    {CODE_DRIVER_STUB, "the job loaded the CUDA toolkit's stub in place of the driver",
+     "take the toolkit's stubs folder off LD_LIBRARY_PATH and the program's RPATH"},
     {CODE_INTERFACE_MISSING, "a host lacks the network interface that the job looks for",
      "compare NCCL_SOCKET_IFNAME, GLOO_SOCKET_IFNAME and UCX_NET_DEVICES with ip addr there"},
     {CODE_INTERFACE_UNREACHABLE, "the job uses an interface that other hosts cannot reach",

@@ -1,7 +1,7 @@
 #include "launcher/explain/matcher.h"
 
 /* A pattern is dropped after MOST_MATCHES, or after FEWEST once the log has had a FLOOD. */
-enum { MOST_MATCHES = 10000, FEWEST_MATCHES = 100, FLOOD = 50000, QUOTED_BEFORE_MATCH = 160 };
+enum { MOST_MATCHES = 10000, FEWEST_MATCHES = 100, FLOOD = 20000, QUOTED_BEFORE_MATCH = 160 };
 
 /* The lines of gpirun's own diagnostics that quote messages without being them. */
 static const char *const OWN_LINES[] = {

@@ -27,7 +27,7 @@ eventually() {
 }
 
 is_in_state() {
-    [[ $(ps -o state= -p "$1") == $2 ]]
+    [[ $(ps -o state= -p "$1") =~ ^$2$ ]]
 }
 
 # Leaves gpirun running as $pid, in a session and group of its own.
@@ -110,7 +110,7 @@ teardown() {
     start
     kill -KILL "$pid"
     ended_with 137
-    eventually is_in_state "$(<ready)" '?(Z)'
+    eventually is_in_state "$(<ready)" 'Z?'
 }
 
 @test "a reader that leaves ends the job, and one that stalls does not block a signal" {
