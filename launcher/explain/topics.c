@@ -7,16 +7,16 @@
 enum { COLUMNS = 80 };
 
 typedef struct {
-    const char *kind; /* NULL for a diagnostic code */
-    int number;
+    const char *kind;  /* NULL for a diagnostic code */
     const char *names; /* split by blanks */
     const char *text;
+    int number;
     Code code; /* CODES for a result that is no failure */
 } Topic;
 
 #define CODE_NONE CODES
-#define NCCL(number, name, code, text) {"NCCL result", number, name, text, CODE_##code},
-#define CUDA(number, names, code, text) {"CUDA error", number, names, text, CODE_##code},
+#define NCCL(number, name, code, text) {"NCCL result", name, text, number, CODE_##code},
+#define CUDA(number, names, code, text) {"CUDA error", names, text, number, CODE_##code},
 static const Topic RESULTS[] = {
 #include "launcher/explain/results.def"
 };
