@@ -137,6 +137,14 @@ Resolved *config_resolve(const Config *config, const GPtrArray *flags, const GPt
     return resolved;
 }
 
+bool config_is_default(const Config *config, const Entry *entry)
+{
+    FOR_EACH (const Section, section, config->sections)
+        if (section->kind == SECTION_DEFAULTS && g_ptr_array_find(section->entries, entry, NULL))
+            return true;
+    return g_str_equal(entry->origin, BUILT_IN);
+}
+
 static bool host_matches(const Section *section, const char *name)
 {
     FOR_EACH (const char, glob, section->host_globs)

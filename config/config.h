@@ -32,5 +32,7 @@ Config *config_load(const GPtrArray *flags, GError **error);
 Resolved *config_resolve(const Config *config, const GPtrArray *flags, const GPtrArray *commands,
                          GError **error);
 const HostConfig *config_for_host(const Config *config, const char *name);
+/* Whether `entry` is built in or from [defaults], and so says nothing about the job at hand. */
+bool config_is_default(const Config *config, const Entry *entry);
 
 const Entry *entries_find(const GPtrArray *entries, EntryKind kind, const char *name);

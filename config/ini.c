@@ -11,6 +11,7 @@ typedef struct {
     guint line; /* the number of the line that inih is parsing */
     GPtrArray *sections;
     Section *section;
+    guint host_names; /* in all [host] headers so far */
     GError *error;
 } Reader;
 
@@ -29,14 +30,18 @@ static char *find_trailing_comment(char *text)
     return NULL;
 }
 
-static bool compile_host_pattern(Section *section, GError **error)
+static bool compile_host_pattern(Reader *reader, GError **error)
 {
+    Section *section = reader->section;
     GPtrArray *names = pool_list();
     const GPtrArray *patterns =
         ranges_split(g_strdelimit(pool_take(g_ascii_strdown(section->pattern, -1)), " \t", ','));
     FOR_EACH (const char, pattern, patterns)
         if (!ranges_expand(pattern, names, error))
             return false;
+    reader->host_names += names->len;
+    if (reader->host_names > MAX_HOST_LINES)
+        return input_error(error, "more host names than the limit of %d", MAX_HOST_LINES);
     section->host_names = pool_table();
     section->host_globs = pool_list();
     FOR_EACH (char, name, names) {
@@ -78,7 +83,7 @@ static bool open_section(Reader *reader, char *header, GError **error)
         return false;
     if ((section->kind >= SECTION_HOST) != (section->pattern != NULL))
         return input_error(error, rest ? "[%s] takes no name" : "[%s NAME] needs a name", name);
-    return section->kind != SECTION_HOST || compile_host_pattern(section, error);
+    return section->kind != SECTION_HOST || compile_host_pattern(reader, error);
 }
 
 /* In a number or a keyword, " #" can only start a comment. In free text it might be meant. */

@@ -38,45 +38,64 @@ static bool expand_span(char *span, GPtrArray *numbers, GError **error)
     return true;
 }
 
-/* Takes the text up to and including the next bracket pair off `rest`, and multiplies `stems`. */
-static bool expand_next(char **rest, GPtrArray **stems, GError **error)
+/* Plain text, and the numbers of the bracket pair after it. */
+typedef struct {
+    const char *literal;
+    GPtrArray *numbers;
+    size_t longest;
+} Part;
+
+static bool take_part(char **rest, Part *part, GError **error)
 {
-    const char *literal = strsep(rest, "[");
+    *part = (Part){strsep(rest, "["), pool_list(), 0};
     const char *spans = strsep(rest, "]");
-    GPtrArray *numbers = pool_list();
     if (!spans)
-        list_add(numbers, "");
+        list_add(part->numbers, "");
     else if (!*rest)
         return input_error(error, "'[' is never closed");
     const GPtrArray *pieces = pool_split(spans, ",");
     FOR_EACH (char, span, pieces)
-        if (!expand_span(span, numbers, error))
+        if (!expand_span(span, part->numbers, error))
             return false;
-    if (numbers->len == 0)
-        return input_error(error, "the range is empty");
-    if ((guint64)numbers->len * (*stems)->len > MAX_HOSTS)
-        return too_many(error);
-    GPtrArray *longer = pool_list();
-    FOR_EACH (const char, stem, *stems)
-        FOR_EACH (const char, number, numbers)
-            list_add(longer, pool_take(g_strconcat(stem, literal, number, NULL)));
-    *stems = longer;
-    return true;
+    FOR_EACH (const char, number, part->numbers)
+        part->longest = MAX(part->longest, strlen(number));
+    part->longest += strlen(part->literal);
+    return part->numbers->len || input_error(error, "the range is empty");
 }
 
+/* Name `index` of `count`, where the last bracket pair counts fastest. */
+static const char *name_at(const GPtrArray *parts, guint64 index, guint64 count)
+{
+    char name[MAX_NAME_BYTES + 1];
+    char *end = name;
+    FOR_EACH (const Part, part, parts) {
+        count /= part->numbers->len;
+        end = g_stpcpy(g_stpcpy(end, part->literal), part->numbers->pdata[index / count]);
+        index %= count;
+    }
+    return pool_take(g_strndup(name, (gsize)(end - name)));
+}
+
+/* Both limits are checked before any name is built. */
 bool ranges_expand(const char *pattern, GPtrArray *names, GError **error)
 {
-    GPtrArray *stems = pool_list();
-    list_add(stems, "");
+    GPtrArray *parts = pool_list();
+    guint64 count = 1;
+    size_t longest = 0;
     for (char *rest = pool_take(g_strdup(pattern)); rest;) {
-        if (!expand_next(&rest, &stems, error))
+        Part *part = pool_new(Part);
+        if (!take_part(&rest, part, error))
             return false;
-        if (strlen(stems->pdata[stems->len - 1]) > MAX_NAME_BYTES)
+        list_add(parts, part);
+        count *= part->numbers->len;
+        longest += part->longest;
+        if (names->len + count > MAX_HOSTS)
+            return too_many(error);
+        if (longest > MAX_NAME_BYTES)
             return input_error(error, "a host name is longer than %d bytes", MAX_NAME_BYTES);
     }
-    if (names->len + stems->len > MAX_HOSTS)
-        return too_many(error);
-    g_ptr_array_extend(names, stems, NULL, NULL);
+    for (guint64 i = 0; i < count; i++)
+        list_add(names, name_at(parts, i, count));
     return true;
 }
 

@@ -11,10 +11,7 @@ bool decide_is_uninvited(const Request *request)
     FOR_EACH (const Context, context, request->job->contexts)
         if (context->program->need.stated || context->np_auto)
             return false;
-    const Entry *fit = entries_find(request->resolved->entries, ENTRY_SETTING, "fit");
-    const Settings *settings = request->settings;
-    return request->standing_in && !settings->torch && settings->gpu_bind == BIND_NODE &&
-           !request->job->mapping.bind_to_gpu && g_str_equal(fit->origin, BUILT_IN);
+    return request_is_unasked(request) && !request->job->mapping.bind_to_gpu;
 }
 
 /* Someone who typed mpirun may be running a CPU job: say what looks wrong, and change nothing. */

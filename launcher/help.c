@@ -56,7 +56,7 @@ void help_show_config(const Request *request, FILE *out)
     json_t *list = request->settings->json ? json_array() : NULL;
     FOR_EACH (const Entry, entry, request->resolved->entries)
         if (entry->kind != ENTRY_SETTING || setting_find(entry->name, AS_VARIABLE))
-            show_entry(entry, NULL, list, out);
+            show_entry(request_in_effect(entry), NULL, list, out);
     FOR_EACH (const Section, section, request->config->sections)
         if (section->kind == SECTION_HOST)
             FOR_EACH (const Entry, entry, section->entries)

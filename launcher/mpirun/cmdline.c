@@ -185,16 +185,22 @@ CommandLine cmdline_parse(const GPtrArray *words, Flavor flavor, GError **error)
     return line;
 }
 
+/* ORTE ends a line at any '#' or "//". PRRTE has no comments, but only fails on a whole line. */
+static char *without_comment(char *line, Flavor flavor)
+{
+    for (char *c = line; *c && (c == line || flavor == ORTE); c++)
+        if (*c == '#' || g_str_has_prefix(c, "//"))
+            *c = '\0';
+    return line;
+}
+
 /* A context a line, split at blanks, with no quoting. */
 static GPtrArray *read_app_file(const char *path, Flavor flavor, GError **error)
 {
     const GPtrArray *lines = input_lines(path, error);
     GPtrArray *segments = pool_list();
     for (guint i = 0; lines && i < lines->len; i++) {
-        GPtrArray *words = pool_split(lines->pdata[i], " \t");
-        for (guint j = 0; j < words->len; j++)
-            if (*(char *)words->pdata[j] == '#' || g_str_has_prefix(words->pdata[j], "//"))
-                g_ptr_array_set_size(words, (gint)j);
+        const GPtrArray *words = pool_split(without_comment(lines->pdata[i], flavor), " \t");
         g_autoptr(GError) cause = NULL;
         if (words->len)
             g_ptr_array_extend(segments, cmdline_parse(words, flavor, &cause).segments, NULL, NULL);
@@ -208,11 +214,12 @@ static GPtrArray *read_app_file(const char *path, Flavor flavor, GError **error)
     return segments->len ? segments : NULL;
 }
 
-/* Beside --app, ORTE ignores the options that belong to a context. */
+/* Beside --app, ORTE ignores programs, and the options that belong to one. */
 static bool joins_app_file(const Option *option, Flavor flavor)
 {
     Role role = option->spec->role;
-    bool of_context = role == ROLE_EXPORT || role == ROLE_NP || role == ROLE_HOST;
+    bool of_context = role == ROLE_EXPORT || role == ROLE_NP || role == ROLE_HOST ||
+                      role == ROLE_HOSTFILE || role == ROLE_WDIR || role == ROLE_PATH;
     return role != ROLE_APP && !(flavor == ORTE && of_context);
 }
 
@@ -222,7 +229,7 @@ bool cmdline_expand_app_file(CommandLine *line, Flavor flavor, GError **error)
     const char *path = options_last_value(outer->options, ROLE_APP);
     if (!path)
         return true;
-    if (outer->argv->len || line->segments->len > 1)
+    if (flavor == PRRTE && (outer->argv->len || line->segments->len > 1))
         return input_error(error, "--app %s names the programs; give none beside it", path);
     GPtrArray *segments = read_app_file(path, flavor, error);
     if (!segments)

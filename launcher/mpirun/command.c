@@ -8,7 +8,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_DASH_HOST_BYTES = 4096, MAX_TYPED_HOST_BYTES = 400, FIRST_SPARE_FD = 20 };
+enum {
+    MAX_WORD_BYTES = 120000,
+    MAX_DASH_HOST_BYTES = 4096,
+    MAX_TYPED_HOST_BYTES = 400,
+    FIRST_SPARE_FD = 20
+};
 
 #define ENV_LIST "mca_base_env_list"
 
@@ -30,11 +35,12 @@ Command *command_new(const Job *job)
     return pool_copy(&command);
 }
 
-static void add_hostfile(Command *command, const char *text)
+/* Returns its path. */
+static const char *add_file(Command *command, const char *text)
 {
     MemoryFile *file = memory_file_new(text, strlen(text));
     list_add(command->files, file);
-    list_add_all(command->argv, "--hostfile", file->path, NULL);
+    return file->path;
 }
 
 /* NULL if -H cannot say it within `limit` bytes. gpirun reads "user@host"; ORTE hangs on it. */
@@ -43,8 +49,7 @@ static const char *dash_host_text(const HostList *hosts, size_t limit, bool with
     GString *text = pool_string();
     FOR_EACH (const Share, share, hosts->shares) {
         const Host *host = share->host;
-        if (text->len > limit || host->port || (host->user && !with_users) ||
-            strchr(host->name, ':'))
+        if (host->port || (host->user && !with_users) || strchr(host->name, ':'))
             return NULL;
         g_string_append_printf(text, "%s%s%s%s:", text->len ? "," : "",
                                host->user ? host->user : "", host->user ? "@" : "", host->name);
@@ -53,16 +58,32 @@ static const char *dash_host_text(const HostList *hosts, size_t limit, bool with
         else
             g_string_append_printf(text, "%d", share->slots);
     }
-    return text->str;
+    return text->len > limit ? NULL : text->str;
+}
+
+static bool has_dotted_user(const HostList *hosts)
+{
+    FOR_EACH (const Share, share, hosts->shares)
+        if (share->host->user && strchr(share->host->user, '.'))
+            return true;
+    return false;
+}
+
+/* By -H if that takes at most `limit` bytes, or else by a hostfile. */
+static void add_hosts(Command *command, const HostList *hosts, size_t limit, bool with_users)
+{
+    const char *text =
+        dash_host_text(hosts, hostfile_can_name(hosts) ? limit : MAX_WORD_BYTES, with_users);
+    if (text)
+        list_add_all(command->argv, "-H", text, NULL);
+    else
+        list_add_all(command->argv, "--hostfile", add_file(command, hostfile_text(hosts)), NULL);
 }
 
 void command_add_hosts(Command *command, const HostList *hosts, bool prefer_file)
 {
-    const char *text = prefer_file ? NULL : dash_host_text(hosts, MAX_DASH_HOST_BYTES, false);
-    if (text)
-        list_add_all(command->argv, "-H", text, NULL);
-    else
-        add_hostfile(command, hostfile_text(hosts));
+    /* Only PRRTE is ever given a user with a dot, whom a hostfile would lose. */
+    add_hosts(command, hosts, prefer_file ? 0 : MAX_DASH_HOST_BYTES, has_dotted_user(hosts));
 }
 
 static void add_context_hosts(Command *command, const Job *job, const Context *context)
@@ -71,11 +92,26 @@ static void add_context_hosts(Command *command, const Job *job, const Context *c
     FOR_EACH (const Context, other, job->contexts)
         lists += other->hosts && other != context &&
                  (other->from_dash_host || other->form != HOSTS_AS_TYPED);
-    bool file_works = lists == 0 || job->runtime->flavor == ORTE;
-    if (job->mapping.kind == MAP_SEQ && context->hostfile)
-        add_hostfile(command, hostfile_cleaned(context->hostfile));
+    if (job->mapping.kind == MAP_SEQ && context->hostfile && context->hosts->text)
+        list_add_all(command->argv, "--hostfile", add_file(command, context->hosts->text), NULL);
+    else if (lists > 0 && job->runtime->flavor == PRRTE) /* which fails on a file among several */
+        add_hosts(command, context->hosts, MAX_WORD_BYTES, true);
     else
-        command_add_hosts(command, context->hosts, !context->from_dash_host && file_works);
+        command_add_hosts(command, context->hosts, !context->from_dash_host);
+}
+
+/* A rankfile or seq file, too, is handed over clean: mpirun cannot read CRLF, or a pipe again. */
+static const Option *with_clean_file(Command *command, const Job *job, const Option *option)
+{
+    const char *value = option->spec->role == ROLE_MAP_BY ? option->values[0] : NULL;
+    const char *path = value && job->ranked ? g_strrstr(value, job->mapping.file) : NULL;
+    if (!path)
+        return option;
+    Option *clean = pool_copy(option);
+    clean->values[0] =
+        pool_printf("%.*s%s%s", (int)(path - value), value, add_file(command, job->ranked->text),
+                    path + strlen(job->mapping.file));
+    return clean;
 }
 
 /* Beside mca_base_env_list, ORTE takes any -x for an error. */
@@ -98,7 +134,7 @@ static void extend_env_list(Command *command, const Job *job, const GPtrArray *e
     GPtrArray *items = pool_split(mca_library(job->mca, ENV_LIST), delimiter);
     FOR_EACH (const char, export, exports) {
         bool plain = !strpbrk(export, "\"'`$\\\n ") && !strpbrk(export, delimiter);
-        list_add(items, plain ? export : pool_take(g_strndup(export, strcspn(export, "="))));
+        list_add(items, plain ? export : exports_name(export));
         if (!plain)
             list_add(command->env, export);
     }
@@ -111,7 +147,7 @@ void command_add_exports(Command *command, const Job *job, const Context *contex
     const GPtrArray *typed = exports_of(job, context);
     GPtrArray *wanted = pool_list();
     FOR_EACH (const char, export, exports)
-        if (!exports_value(typed, pool_take(g_strndup(export, strcspn(export, "=")))))
+        if (!exports_value(typed, exports_name(export)))
             list_add(wanted, export);
     if (!must_extend_env_list(job))
         FOR_EACH (const char, export, wanted)
@@ -189,7 +225,9 @@ static void add_context(Command *command, const Job *job, const Context *context
             (additions.step ? role == ROLE_PATH : option->hoisted))
             continue;
         bool own_binding = role == ROLE_BIND_TO && job->mapping.bind_to_gpu;
-        option_write(own_binding ? option_new("bind-to", "none", NULL) : option, command->argv);
+        option_write(own_binding ? option_new("bind-to", "none", NULL)
+                                 : with_clean_file(command, job, option),
+                     command->argv);
     }
     if (context->hosts && context->form != HOSTS_AS_TYPED)
         add_context_hosts(command, job, context);

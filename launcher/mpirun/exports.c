@@ -28,6 +28,11 @@ GPtrArray *exports_of(const Job *job, const Context *context)
     return exports;
 }
 
+const char *exports_name(const char *export)
+{
+    return pool_take(g_strndup(export, strcspn(export, "=")));
+}
+
 const char *exports_value(const GPtrArray *exports, const char *name)
 {
     size_t length = strlen(name);

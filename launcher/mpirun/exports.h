@@ -7,6 +7,8 @@
 GPtrArray *exports_of(const Job *job, const Context *context);
 /* Only those from -x. */
 GPtrArray *exports_typed(const Job *job, const Context *context);
+/* "NAME" for "NAME=value". */
+const char *exports_name(const char *export);
 /* The value that `exports` give `name`, or NULL. */
 const char *exports_value(const GPtrArray *exports, const char *name);
 /* Whether any context gives `name` a value. */

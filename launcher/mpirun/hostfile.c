@@ -18,14 +18,15 @@ static const struct {
 typedef struct {
     HostTable *table;
     HostList *list;
-    bool is_sequence;
+    GString *sequence; /* the clean text of a file for --map-by seq; or NULL */
     bool in_comment;
 } Reader;
 
 typedef struct {
     char *hosts;
     const char *values[KEYS];
-    bool adds; /* "host:N" lines add up, as they do in -H and for MPICH */
+    const char *cpus; /* in a file for --map-by seq */
+    bool adds;        /* "host:N" lines add up, as they do in -H and for MPICH */
 } Line;
 
 /* Blanks out the comments; one in C style may span lines. */
@@ -73,16 +74,25 @@ static bool set_value(Line *line, Key key, const char *value, GError **error)
     return true;
 }
 
+/* KEYS if there is none. */
+static Key find_key(const char *typed)
+{
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(typed, -1), "_", '-');
+    for (size_t i = 0; i < G_N_ELEMENTS(KEY_NAMES); i++)
+        if (g_str_equal(name, KEY_NAMES[i].name))
+            return KEY_NAMES[i].key;
+    return KEYS;
+}
+
 static bool read_pair(Line *line, char *word, GError **error)
 {
     if (!strchr(word, '='))
         return input_error(error, "what is '%s'? Write one host a line, and a count as slots=N",
                            word);
     const char *typed = strsep(&word, "=");
-    g_autofree char *name = g_strdelimit(g_ascii_strdown(typed, -1), "_", '-');
-    for (size_t i = 0; i < G_N_ELEMENTS(KEY_NAMES); i++)
-        if (g_str_equal(name, KEY_NAMES[i].name))
-            return set_value(line, KEY_NAMES[i].key, word, error);
+    Key key = find_key(typed);
+    if (key != KEYS)
+        return set_value(line, key, word, error);
     return input_error(error, "unknown key '%s'; the keys are slots, max_slots, port and username",
                        typed);
 }
@@ -91,6 +101,23 @@ static bool read_number(const Line *line, Key key, int max, int *number, GError 
 {
     return !line->values[key] || input_count(line->values[key], max, number) ||
            input_error(error, "'%s' is not a whole number from 0 to %d", line->values[key], max);
+}
+
+static void append_line(GString *text, const Share *share, const char *cpus)
+{
+    const Host *host = share->host;
+    g_string_append(text, host->name);
+    if (cpus)
+        g_string_append_printf(text, " %s", cpus);
+    if (share->slots != ALL_CORES)
+        g_string_append_printf(text, " slots=%d", share->slots);
+    if (share->max_slots)
+        g_string_append_printf(text, " max_slots=%d", share->max_slots);
+    if (host->user)
+        g_string_append_printf(text, " username=%s", host->user);
+    if (host->port)
+        g_string_append_printf(text, " port=%d", host->port);
+    g_string_append_c(text, '\n');
 }
 
 static bool add_host(Reader *reader, const Line *line, const char *login, GError **error)
@@ -102,17 +129,20 @@ static bool add_host(Reader *reader, const Line *line, const char *login, GError
         !read_number(line, KEY_PORT, G_MAXUINT16, &port, error) ||
         !read_number(line, line->values[KEY_SLOTS] ? KEY_SLOTS : KEY_MAX_SLOTS, MAX_RANKS,
                      &share.slots, error) ||
-        (line->values[KEY_USER] && !host_set_user(share.host, line->values[KEY_USER], error)))
+        (line->values[KEY_USER] && !host_set_user(share.host, line->values[KEY_USER], error)) ||
+        !host_check_dotted_user(share.host, error))
         return false;
     if (share.max_slots && share.max_slots < share.slots)
         return input_error(error, "max_slots=%d is below slots=%d", share.max_slots, share.slots);
     if (port && share.host->port && port != share.host->port)
         return input_error(error, "%s was given port %d before", login, share.host->port);
-    if (share.counted && !line->adds && !reader->is_sequence &&
+    if (share.counted && !line->adds && !reader->sequence &&
         host_list_find(reader->list, share.host))
         return input_error(error, "%s is listed already; give its whole count on one line", login);
     share.host->port = port ? port : share.host->port;
     host_list_add(reader->list, share);
+    if (reader->sequence)
+        append_line(reader->sequence, &share, line->cpus);
     return true;
 }
 
@@ -137,10 +167,14 @@ static bool parse_line(const GPtrArray *words, bool is_sequence, Line *line, GEr
         line->values[KEY_SLOTS] = colon + 1;
         line->adds = true;
     }
-    for (guint i = 1; i < words->len; i++)
-        if ((!is_sequence || strchr(words->pdata[i], '=')) &&
-            !read_pair(line, words->pdata[i], error))
+    if (line->adds && is_sequence)
+        return input_error(error, "under --map-by seq a line is one rank; repeat the host's line");
+    for (guint i = 1; i < words->len; i++) {
+        if (is_sequence && i == 1 && !strchr(words->pdata[i], '='))
+            line->cpus = words->pdata[i];
+        else if (!read_pair(line, words->pdata[i], error))
             return false;
+    }
     return true;
 }
 
@@ -148,13 +182,13 @@ static bool read_line(Reader *reader, char *text, GError **error)
 {
     strip_comments(text, &reader->in_comment);
     if (!text[strspn(text, " \t")])
-        return true;
+        return true; /* before any memory is spent on it */
     const GPtrArray *words = split_words(text);
     GPtrArray *logins = pool_list();
     Line line = {0};
     if (words->len == 0)
         return true;
-    if (!parse_line(words, reader->is_sequence, &line, error) ||
+    if (!parse_line(words, reader->sequence != NULL, &line, error) ||
         !ranges_expand(line.hosts, logins, error))
         return false;
     if (reader->list->mentions->len + logins->len > MAX_HOST_LINES)
@@ -168,7 +202,8 @@ static bool read_line(Reader *reader, char *text, GError **error)
 HostList *hostfile_read(const char *path, HostTable *table, bool is_sequence, GError **error)
 {
     const GPtrArray *lines = input_lines(path, error);
-    Reader reader = {.table = table, .list = host_list_new(), .is_sequence = is_sequence};
+    Reader reader = {
+        .table = table, .list = host_list_new(), .sequence = is_sequence ? pool_string() : NULL};
     guint comment_line = 0;
     for (guint i = 0; lines && i < lines->len; i++) {
         comment_line = reader.in_comment ? comment_line : i + 1;
@@ -179,6 +214,7 @@ HostList *hostfile_read(const char *path, HostTable *table, bool is_sequence, GE
     }
     if (reader.in_comment)
         input_error(error, "%s:%u: this /* comment is never closed", path, comment_line);
+    reader.list->text = is_sequence ? reader.sequence->str : NULL;
     return lines && !reader.in_comment ? reader.list : NULL;
 }
 
@@ -205,16 +241,20 @@ HostList *rankfile_read(const char *path, HostTable *table, const HostList *know
 {
     const GPtrArray *lines = input_lines(path, error);
     GPtrArray *hosts = pool_list();
+    GString *text = pool_string();
     bool in_comment = false;
     for (guint i = 0; lines && i < lines->len; i++) {
         strip_comments(lines->pdata[i], &in_comment);
         const GPtrArray *words = split_words(lines->pdata[i]);
+        if (words->len)
+            g_string_append_printf(text, "%s\n", pool_join(words, " "));
         if (words->len && !read_rank_line(words, table, known, hosts, error)) {
             g_prefix_error(error, "%s:%u: ", path, i + 1);
             return NULL;
         }
     }
     HostList *list = host_list_new();
+    list->text = text->str;
     for (guint rank = 0; rank < hosts->len && hosts->pdata[rank]; rank++)
         host_list_add(list, (Share){hosts->pdata[rank], 1, true, 0});
     return lines ? list : NULL;
@@ -223,24 +263,21 @@ HostList *rankfile_read(const char *path, HostTable *table, const HostList *know
 const char *hostfile_text(const HostList *list)
 {
     GString *text = pool_string();
-    FOR_EACH (const Share, share, list->shares) {
-        const Host *host = share->host;
-        g_string_append(text, host->name);
-        if (share->slots != ALL_CORES)
-            g_string_append_printf(text, " slots=%d", share->slots);
-        if (share->max_slots)
-            g_string_append_printf(text, " max_slots=%d", share->max_slots);
-        if (host->user)
-            g_string_append_printf(text, " username=%s", host->user);
-        if (host->port)
-            g_string_append_printf(text, " port=%d", host->port);
-        g_string_append_c(text, '\n');
-    }
+    FOR_EACH (const Share, share, list->shares)
+        append_line(text, share, NULL);
     return text->str;
 }
 
-const char *hostfile_cleaned(const char *path)
+bool hostfile_can_name(const HostList *list)
 {
-    const GPtrArray *lines = input_lines(path, NULL);
-    return lines ? pool_printf("%s\n", pool_join(lines, "\n")) : "";
+    static const char *const WORDS[] = {
+        "rank", "slot", "boards", "sockets", "cores", "cores-per-socket", "sockets-per-board",
+        NULL};
+    FOR_EACH (const Share, share, list->shares) {
+        const char *name = share->host->name;
+        if (!name[strspn(name, G_CSET_DIGITS)] || g_strv_contains(WORDS, name) ||
+            find_key(name) != KEYS || (share->host->user && strchr(share->host->user, '.')))
+            return false;
+    }
+    return true;
 }

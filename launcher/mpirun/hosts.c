@@ -64,8 +64,16 @@ bool host_set_user(Host *host, const char *user, GError **error)
         return input_error(error, "'%s' is not a user name", user);
     if (host->user && !g_str_equal(host->user, user))
         return input_error(error, "%s was given the user %s before", host->name, host->user);
-    host->user = user;
+    bool is_needless = strchr(user, '.') && g_str_equal(user, g_get_user_name());
+    host->user = is_needless ? NULL : user;
     return true;
+}
+
+bool host_check_dotted_user(const Host *host, GError **error)
+{
+    return !host->user || !strchr(host->user, '.') ||
+           input_error(error, "mpirun drops a user name with a dot; put 'User %s' in ~/.ssh/config",
+                       host->user);
 }
 
 static Host *find_or_add(HostTable *table, const char *name)
@@ -109,7 +117,8 @@ Host *host_table_get(HostTable *table, const char *login, GError **error)
 HostList *host_list_new(void)
 {
     HostList list = {pool_list(), pool_list(),
-                     pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref)};
+                     pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+                     NULL};
     return pool_copy(&list);
 }
 

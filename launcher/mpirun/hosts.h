@@ -42,12 +42,15 @@ typedef struct {
     GPtrArray *shares;   /* each host once, in the order of first mention */
     GPtrArray *mentions; /* Host, once for each line or item: what --map-by seq follows */
     GHashTable *by_host;
+    const char *text; /* of a rankfile or seq file, cleaned for mpirun; or NULL */
 } HostList;
 
 HostTable *host_table_new(const Config *config, bool resolves_names, bool keeps_domains);
 /* The one Host for "[user@]name". Only plain names pass, so none can be taken for an option. */
 Host *host_table_get(HostTable *table, const char *login, GError **error);
 bool host_set_user(Host *host, const char *user, GError **error);
+/* mpirun drops a user name with a dot, except from PRRTE's -H, and logs in as the caller. */
+bool host_check_dotted_user(const Host *host, GError **error);
 
 HostList *host_list_new(void);
 Share *host_list_find(const HostList *list, const Host *host);

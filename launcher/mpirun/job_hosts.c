@@ -13,7 +13,11 @@ static bool use_dash_host(const Job *job, Context *context, const char *text, GE
 {
     HostList *list = host_list_new();
     bool plain = true;
-    if (!host_list_parse(list, job->table, text, allocated(job), &plain, error)) {
+    bool good = host_list_parse(list, job->table, text, allocated(job), &plain, error);
+    FOR_EACH (const Share, share, list->shares)
+        good =
+            good && (job->runtime->flavor == PRRTE || host_check_dotted_user(share->host, error));
+    if (!good) {
         g_prefix_error(error, "-H: ");
         return false;
     }
@@ -28,8 +32,7 @@ static bool use_hostfile(const Job *job, Context *context, const char *path, GEr
     context->hosts = hostfile_read(path, job->table, job->mapping.kind == MAP_SEQ, error);
     context->hostfile = path;
     context->form = HOSTS_AS_FILE;
-    return context->hosts &&
-           (context->hosts->shares->len || input_error(error, "%s: names no host", path));
+    return context->hosts != NULL;
 }
 
 /* As under mpirun, a --hostfile beside a -H is not read. */
@@ -44,7 +47,9 @@ static bool read_named_hosts(const Job *job, Context *context, GError **error)
     const GPtrArray *files = options_with(context->segment->options, ROLE_HOSTFILE);
     if (files->len > 1)
         return input_error(error, "two hostfiles for one program; join them into one");
-    return files->len == 0 || use_hostfile(job, context, option_meaning(files->pdata[0]), error);
+    return files->len == 0 || (use_hostfile(job, context, option_meaning(files->pdata[0]), error) &&
+                               (context->hosts->shares->len ||
+                                input_error(error, "%s: names no host", context->hostfile)));
 }
 
 static const HostList *local_first(const HostList *list)
@@ -55,6 +60,7 @@ static const HostList *local_first(const HostList *list)
             if (share->host->local == local)
                 host_list_add(ordered, *share);
     ordered->mentions = list->mentions;
+    ordered->text = list->text;
     return ordered;
 }
 
@@ -67,9 +73,7 @@ static const char *find_default_hostfile(const Job *job, const char *configured)
     Flavor flavor = job->runtime->flavor;
     path = pool_printf("%s/%s-default-hostfile", mca_system_folder(job->runtime, flavor),
                        flavor == ORTE ? "openmpi" : "prte");
-    /* As shipped, it holds only comments. */
-    const HostList *hosts = hostfile_read(path, job->table, false, NULL);
-    return hosts && hosts->shares->len ? path : NULL;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : NULL;
 }
 
 static bool use_default_hosts(const Job *job, Context *first, const char *configured,
@@ -81,6 +85,9 @@ static bool use_default_hosts(const Job *job, Context *first, const char *config
     const char *path = job->allocation ? NULL : find_default_hostfile(job, configured);
     if (path && !use_hostfile(job, first, path, error))
         return false;
+    /* A default hostfile may hold only comments, as Open MPI's own does. */
+    path = path && first->hosts->shares->len ? path : NULL;
+    first->hostfile = path;
     if (path || job->allocation) {
         first->hosts = local_first(path ? first->hosts : allocated(job));
         first->form = path || !job->allocation->native ? HOSTS_AS_FILE : HOSTS_AS_TYPED;
@@ -90,6 +97,7 @@ static bool use_default_hosts(const Job *job, Context *first, const char *config
     host_list_add(alone,
                   (Share){host_table_get(job->table, "localhost", NULL), ALL_CORES, false, 0});
     first->hosts = alone;
+    first->form = HOSTS_AS_TYPED;
     return true;
 }
 
@@ -127,12 +135,29 @@ static bool settle_slots(const Job *job, Context *context, GError **error)
     return true;
 }
 
+/* "--mca ras ^slurm" is how a launch steps outside its allocation. */
+static bool ignores_slurm(const Job *job)
+{
+    const char *chosen = mca_launcher(job->mca, "ras");
+    return chosen && *chosen && (*chosen == '^') == (strstr(chosen, "slurm") != NULL);
+}
+
+static bool resolves_names(const Job *job)
+{
+    FOR_EACH (const Option, option, job->options)
+        if (option_is(option, "do-not-resolve"))
+            return false;
+    return job->runtime->flavor == ORTE;
+}
+
 bool job_read_hosts(Job *job, const Config *config, const char *default_hostfile, GError **error)
 {
-    job->table = host_table_new(config, job->runtime->flavor == ORTE,
+    job->table = host_table_new(config, resolves_names(job),
                                 mca_launcher_is_on(job->mca, "orte_keep_fqdn_hostnames"));
     if (!allocation_read(job->table, &job->allocation, error))
         return false;
+    if (job->allocation && job->allocation->native && ignores_slurm(job))
+        job->allocation = NULL;
     bool named = false;
     FOR_EACH (Context, context, job->contexts) {
         if (!read_named_hosts(job, context, error))

@@ -67,8 +67,14 @@ static GHashTable *read_files(const Runtime *runtime, Flavor part, const GPtrArr
 {
     const char *name = part == ORTE ? "openmpi" : "prte";
     GHashTable *values = pool_table();
-    read_file(pool_printf("%s/%s-mca-params.conf", mca_system_folder(runtime, part), name), values);
-    read_file(pool_printf("%s/.%s/mca-params.conf", g_get_home_dir(), name), values);
+    const char *named = g_getenv(mca_launcher_variable(part, "mca_base_param_files"));
+    GPtrArray *files = pool_split(named, ",");
+    if (!named)
+        list_add_all(files, pool_printf("%s/.%s/mca-params.conf", g_get_home_dir(), name),
+                     pool_printf("%s/%s-mca-params.conf", mca_system_folder(runtime, part), name),
+                     NULL);
+    for (guint i = files->len; i-- > 0;) /* the first file wins */
+        read_file(files->pdata[i], values);
     FOR_EACH (const Option, option, options) {
         bool names_files = option_is(option, "tune") || option_is(option, "am");
         const GPtrArray *paths = pool_split(names_files ? option->values[0] : NULL, ",");

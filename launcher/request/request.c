@@ -76,91 +76,6 @@ bool request_has(const Request *request, Role role)
     return options_with(first_segment(request)->options, role)->len > 0;
 }
 
-static bool is_same_choice(const Option *one, const Option *other)
-{
-    Role role = one->spec->role;
-    if (role != other->spec->role)
-        return (role == ROLE_HOST || role == ROLE_HOSTFILE) &&
-               (other->spec->role == ROLE_HOST || other->spec->role == ROLE_HOSTFILE);
-    if (role != ROLE_MCA && role != ROLE_EXPORT)
-        return one->spec == other->spec || role == ROLE_MAP_BY || role == ROLE_BIND_TO;
-    /* A list to include and one to exclude cannot both be set. */
-    g_autoptr(GRegex) ending = g_regex_new(role == ROLE_MCA ? "_(in|ex)clude$" : "=.*",
-                                           G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    return g_str_equal(
-        pool_take(g_regex_replace_literal(ending, one->values[0], -1, 0, "", 0, NULL)),
-        pool_take(g_regex_replace_literal(ending, other->values[0], -1, 0, "", 0, NULL)));
-}
-
-/* A default gives way to the command line, and an MCA default to the environment too. */
-static void add_default(const Request *request, Option *option)
-{
-    FOR_EACH (const Segment, segment, request->line.segments)
-        FOR_EACH (const Option, typed, segment->options)
-            if (is_same_choice(typed, option))
-                return;
-    if (option->spec->role == ROLE_MCA &&
-        (g_getenv(mca_launcher_variable(ORTE, option->values[0])) ||
-         g_getenv(mca_launcher_variable(request->runtime->flavor, option->values[0]))))
-        return;
-    option->added = true;
-    list_add(first_segment(request)->options, option);
-}
-
-static bool add_default_arguments(const Request *request, GError **error)
-{
-    const Entry *entry = entries_find(request->resolved->entries, ENTRY_SETTING, "mpirun-args");
-    if (!request->settings->mpirun_args)
-        return true;
-    char **argv = NULL;
-    GPtrArray *words = pool_list();
-    if (g_shell_parse_argv(entry->value, NULL, &argv, error))
-        for (char **word = pool_keep(argv, (GDestroyNotify)g_strfreev); *word; word++)
-            list_add(words, *word);
-    const GPtrArray *segments = cmdline_parse(words, request->runtime->flavor, error).segments;
-    const Segment *segment = segments->pdata[0];
-    if (!*error && (segment->argv->len || segment->flags->len || segments->len > 1))
-        input_error(error, "only mpirun's own options belong here");
-    g_prefix_error(error, "%s: mpirun-args: ", entry->origin);
-    FOR_EACH (Option, option, segment->options)
-        add_default(request, option);
-    return !*error;
-}
-
-bool request_forwards(const char *variable)
-{
-    static const char *const PREFIXES[] = {"NCCL_", "UCX_", "TORCH_NCCL_", "GLOO_"};
-    for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
-        if (g_str_has_prefix(variable, PREFIXES[i]))
-            return true;
-    return false;
-}
-
-/* An exported NCCL setting or mask is a choice. Other variables, such as PATH, are always set. */
-static bool outranks_ini(const char *variable)
-{
-    return (request_forwards(variable) || g_str_equal(variable, MASK_VARIABLE)) &&
-           g_getenv(variable);
-}
-
-static void add_export(Request *request, const Entry *entry)
-{
-    const char *value = outranks_ini(entry->name) ? g_getenv(entry->name) : entry->value;
-    list_add(request->exports, pool_printf("%s=%s", entry->name, value));
-}
-
-static bool add_ini_defaults(Request *request, GError **error)
-{
-    request->exports = pool_list();
-    FOR_EACH (const Entry, entry, request->resolved->entries) {
-        if (entry->kind == ENTRY_ENV)
-            add_export(request, entry);
-        if (entry->kind == ENTRY_MCA)
-            add_default(request, option_new("mca", entry->name, entry->value));
-    }
-    return add_default_arguments(request, error);
-}
-
 static bool is_context_flag(const Entry *flag)
 {
     return g_str_equal(flag->name, "gpus-per-rank") || g_str_equal(flag->name, "ranks-per-gpu");
@@ -195,22 +110,44 @@ static bool read_programs(const Request *request, GError **error)
     return true;
 }
 
+bool request_is_unasked(const Request *request)
+{
+    const GPtrArray *choices = pool_split("fit gpu-bind gpus torch", " ");
+    FOR_EACH (const char, name, choices)
+        if (!config_is_default(request->config,
+                               entries_find(request->resolved->entries, ENTRY_SETTING, name)))
+            return false;
+    return request->standing_in && request->settings->gpus_per_rank == UNSET &&
+           request->settings->ranks_per_gpu == UNSET;
+}
+
+/* The real mpirun may well accept the line, so whoever typed "mpirun" only gets a warning. */
+static bool fail_to_read(const Request *request, Report *report, Code code, GError *error)
+{
+    if (!request_is_unasked(request))
+        return fail(report, code, error);
+    report_add(report, code, SEVERITY_WARNING, "%s", error->message)->fix =
+        "mpirun gets the line unchecked, and without gpirun's INI settings";
+    g_error_free(error);
+    return false;
+}
+
 bool request_read_job(Request *request, Report *report)
 {
     GError *error = NULL;
     if (!read_line(request, &error))
-        return fail(report, CODE_BAD_USAGE, error);
+        return fail_to_read(request, report, CODE_BAD_USAGE, error);
     /* Again, because an --app file may have brought the program that a [program] section names. */
     if (!(request->resolved = resolve(request, first_segment(request), &error)))
         return fail(report, CODE_BAD_CONFIG, error);
     request->settings = &request->resolved->settings;
-    if (!add_ini_defaults(request, &error))
+    if (!request_add_defaults(request, &error))
         return fail(report, CODE_BAD_CONFIG, error);
     if (!(request->job = job_new(&request->line, request->runtime, &error)) ||
         !read_programs(request, &error))
-        return fail(report, CODE_BAD_USAGE, error);
+        return fail_to_read(request, report, CODE_BAD_USAGE, error);
     return job_read_hosts(request->job, request->config, request->settings->hostfile, &error) ||
-           fail(report, CODE_BAD_HOSTS, error);
+           fail_to_read(request, report, CODE_BAD_HOSTS, error);
 }
 
 const Context *request_lead_context(const Request *request)
@@ -234,14 +171,4 @@ bool request_masks_differ(const Request *request)
         if (g_strcmp0(typed_mask(request->job, context), lead) != 0)
             return true;
     return false;
-}
-
-GPtrArray *request_host_env(const Request *request, const Host *host)
-{
-    GPtrArray *entries = pool_list();
-    FOR_EACH (const Entry, entry, host->config->env)
-        if (!(host->local && outranks_ini(entry->name)) &&
-            !exports_include(request->job, entry->name))
-            list_add(entries, entry);
-    return entries;
 }

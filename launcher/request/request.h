@@ -27,15 +27,22 @@ bool request_read_job(Request *request, Report *report);
 
 /* Whether the first context has an option of `role`. */
 bool request_has(const Request *request, Role role);
+/* Whether gpirun stands in for mpirun and no setting says that this job wants GPUs. */
+bool request_is_unasked(const Request *request);
 /* The context whose environment the survey takes on: the first that needs a GPU. */
 const Context *request_lead_context(const Request *request);
-/* NCCL_*, UCX_* and the like, which gpirun hands from the caller to all hosts. */
-bool request_forwards(const char *variable);
 
 #define MASK_VARIABLE "CUDA_VISIBLE_DEVICES"
 
 /* Whether contexts set different masks, which is the user's own placement of ranks on GPUs. */
 bool request_masks_differ(const Request *request);
+
+/* defaults.c */
+bool request_add_defaults(Request *request, GError **error);
+/* `entry`, or the caller's own variable where that outranks it. */
+const Entry *request_in_effect(const Entry *entry);
+/* NCCL_*, UCX_* and the like, which gpirun hands from the caller to all hosts. */
+bool request_forwards(const char *variable);
 /* The [host] variables that neither -x nor the caller's own communication settings outrank. */
 GPtrArray *request_host_env(const Request *request, const Host *host);
 

@@ -54,14 +54,18 @@ static bool is_surveyed(const Request *request, const char *export)
 static void add_job_options(Command *command, const Request *request)
 {
     const Job *job = request->job;
-    GHashTable *parameters = pool_table();
+    GHashTable *written = pool_table();
     FOR_EACH (const Option, option, job->options) {
         Role role = option->spec->role;
         const char *name = option->values[0];
         bool is_parameter = role == ROLE_MCA && !matches(JOB_PARAMETER, name) &&
                             !command_replaces_env_list(job, option) &&
-                            g_hash_table_add(parameters, (char *)name);
-        if (role == ROLE_RUNTIME || role == ROLE_ENV_EDIT || is_parameter)
+                            g_hash_table_add(written, (char *)name);
+        /* Contexts may repeat an option, which one context may not. */
+        char *whole = pool_printf("%s\n%s\n%s", option->spec->names, name ? name : "",
+                                  option->values[1] ? option->values[1] : "");
+        if (((role == ROLE_RUNTIME || role == ROLE_ENV_EDIT) && g_hash_table_add(written, whole)) ||
+            is_parameter)
             option_write(option, command->argv);
     }
 }
@@ -72,8 +76,7 @@ static void add_typed_exports(Command *command, const Request *request)
     GHashTable *names = pool_table();
     const GPtrArray *exports = exports_typed(request->job, request_lead_context(request));
     FOR_EACH (const char, export, exports)
-        if (is_surveyed(request, export) &&
-            g_hash_table_add(names, pool_take(g_strndup(export, strcspn(export, "=")))))
+        if (is_surveyed(request, export) && g_hash_table_add(names, (char *)exports_name(export)))
             list_add_all(command->argv, "-x", export, NULL);
 }
 
@@ -119,7 +122,7 @@ static void add_direct_environment(GPtrArray *env, const Request *request, const
     g_ptr_array_extend(env, (GPtrArray *)exports, NULL, NULL);
     const GPtrArray *typed = exports_of(request->job, request_lead_context(request));
     FOR_EACH (const char, export, typed) {
-        const char *name = pool_take(g_strndup(export, strcspn(export, "=")));
+        const char *name = exports_name(export);
         if (is_surveyed(request, export) && exports_value(typed, name))
             list_add(env, pool_printf("%s=%s", name, exports_value(typed, name)));
     }
