@@ -31,13 +31,20 @@ static GPtrArray *expand_task_counts(const char *text)
     return counts;
 }
 
-static bool read_slurm(const char *node_list, HostList *hosts, HostTable *table, GError **error)
+static bool expand_node_list(const char *node_list, GPtrArray *names, GError **error)
 {
-    GPtrArray *names = pool_list();
     const GPtrArray *patterns = ranges_split(node_list);
     FOR_EACH (const char, pattern, patterns)
         if (!ranges_expand(pattern, names, error))
             return false;
+    return true;
+}
+
+static bool read_slurm(const char *node_list, HostList *hosts, HostTable *table, GError **error)
+{
+    GPtrArray *names = pool_list();
+    if (!expand_node_list(node_list, names, error))
+        return false;
     const GPtrArray *counts = expand_task_counts(g_getenv("SLURM_TASKS_PER_NODE"));
     for (guint i = 0; i < names->len; i++)
         if (!grant(hosts, table, names->pdata[i], i < counts->len ? counts->pdata[i] : NULL, error))
@@ -71,6 +78,13 @@ static bool read_lsf(const char *pairs, HostList *hosts, HostTable *table, GErro
     return true;
 }
 
+static void grant_gpus(GHashTable *gpus, const Host *host, const char *indices)
+{
+    const char *others = g_hash_table_lookup(gpus, host->name);
+    g_hash_table_insert(gpus, (char *)host->name,
+                        pool_printf("%s,%s", others ? others : "", indices));
+}
+
 /* Torque has a line "host-gpu2" for each GPU. */
 static bool read_gpu_file(Allocation *allocation, HostTable *table, GError **error)
 {
@@ -87,11 +101,51 @@ static bool read_gpu_file(Allocation *allocation, HostTable *table, GError **err
         const Host *host = host_table_get(table, line, error);
         if (!host)
             return false;
-        const char *others = g_hash_table_lookup(allocation->gpus, host->name);
-        g_hash_table_insert(allocation->gpus, (char *)host->name,
-                            pool_printf("%s,%s", others ? others : "", gpu + strlen("-gpu")));
+        grant_gpus(allocation->gpus, host, gpu + strlen("-gpu"));
     }
     return true;
+}
+
+/* Grid Engine names the first host's as "0 1" or "gpu0 gpu1". */
+static const char *grid_engine_gpus(void)
+{
+    const GPtrArray *names = pool_split(g_getenv("SGE_HGR_gpu"), " ");
+    GPtrArray *indices = pool_list();
+    FOR_EACH (const char, name, names)
+        list_add(indices, g_str_has_prefix(name, "gpu") ? name + strlen("gpu") : name);
+    return indices->len ? pool_join(indices, ",") : NULL;
+}
+
+/* "gpu:a100:2(IDX:0,2),nic:1(IDX:0),gpu:l4:2(IDX:4-5)" gives "0,2,4,5". */
+static const char *slurm_gpu_indices(const char *resources)
+{
+    GPtrArray *indices = pool_list();
+    const GPtrArray *items = pool_split(resources, ")");
+    FOR_EACH (const char, item, items) {
+        const char *spans = strstr(item, "(IDX:");
+        if (spans && g_regex_match_simple("(^|[=,])gpu[:(][^,]*IDX:", item, G_REGEX_RAW, 0))
+            ranges_expand(pool_printf("[%s]", spans + strlen("(IDX:")), indices, NULL);
+    }
+    return pool_join(indices, ",");
+}
+
+GHashTable *allocation_parse_slurm_gpus(const char *description, HostTable *table)
+{
+    GHashTable *gpus = pool_table();
+    const GPtrArray *lines = pool_split(description, "\n");
+    FOR_EACH (char, line, lines) {
+        const char *resources = strstr(g_strchug(line), " GRES");
+        const char *indices = slurm_gpu_indices(resources);
+        GPtrArray *names = pool_list();
+        if (*indices && g_str_has_prefix(line, "Nodes="))
+            expand_node_list(strsep(&line, " ") + strlen("Nodes="), names, NULL);
+        FOR_EACH (const char, name, names) {
+            const Host *host = host_table_get(table, name, NULL);
+            if (host)
+                grant_gpus(gpus, host, indices);
+        }
+    }
+    return g_hash_table_size(gpus) ? gpus : NULL;
 }
 
 static const struct {
@@ -113,7 +167,7 @@ bool allocation_read(HostTable *table, const Allocation **allocation, GError **e
         if (!value || !*value || !g_getenv(SCHEDULERS[i].job_variable))
             continue;
         Allocation found = {SCHEDULERS[i].name, host_list_new(), SCHEDULERS[i].read == read_slurm,
-                            NULL};
+                            NULL, grid_engine_gpus()};
         if (SCHEDULERS[i].read(value, found.hosts, table, error) &&
             read_gpu_file(&found, table, error)) {
             *allocation = pool_copy(&found);

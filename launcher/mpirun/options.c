@@ -12,6 +12,7 @@ static const OptionSpec OPTIONS[] = {
     {"gmca", 2, BOTH, ROLE_MCA, NULL},
     {"prtemca", 2, PRRTE, ROLE_MCA, NULL},
     {"pmixmca", 2, PRRTE, ROLE_MCA, NULL},
+    {"gpmixmca", 2, PRRTE, ROLE_MCA, NULL},
     {"omca", 2, PRRTE, ROLE_MCA, NULL},
     {"gomca", 2, PRRTE, ROLE_MCA, NULL},
     {"wdir wd", 1, BOTH, ROLE_WDIR, NULL},

@@ -100,7 +100,8 @@ static const char *granted_gpus(const Plan *plan, const HostPlan *host)
         return NULL;
     const char *list = node_value(host->node, "SLURM_STEP_GPUS");
     if (!list && host->host->local)
-        list = node_value(host->node, "SLURM_JOB_GPUS");
+        list = allocation->local_gpus ? allocation->local_gpus
+                                      : node_value(host->node, "SLURM_JOB_GPUS");
     if (allocation->gpus) {
         list = g_hash_table_lookup(allocation->gpus, host->host->name);
         list = list ? list : "";
@@ -146,10 +147,26 @@ static void choose_gpus(const Plan *plan, HostPlan *host, Report *report)
     host->capacity = (int)host->gpus->len;
 }
 
+/* A scheduler's mask reaches other hosts only if mpirun launches through that scheduler. */
+static void warn_of_unknown_grant(const Plan *plan, const HostPlan *host, Report *report)
+{
+    const Allocation *allocation = plan->job->allocation;
+    if (!allocation || allocation->native || allocation->gpus || host->host->local ||
+        node_value(host->node, MASK_VARIABLE))
+        return;
+    const char *local = allocation->local_gpus ? allocation->local_gpus : g_getenv(MASK_VARIABLE);
+    guint granted = pool_split(local, ",")->len;
+    if (local && host->gpus->len > granted)
+        report_seen(report, CODE_GRANT_UNKNOWN, SEVERITY_WARNING, host->host->name,
+                    "%u GPUs are visible, and %s granted %u on the first host", host->gpus->len,
+                    allocation->scheduler, granted);
+}
+
 void plan_gpus(Plan *plan, Report *report)
 {
     FOR_EACH (HostPlan, host, plan->hosts) {
         choose_gpus(plan, host, report);
+        warn_of_unknown_grant(plan, host, report);
         /* Planning goes on past a driver fault only if it is allowed or uncertain. Then the host
          * keeps the ranks that it was given, and is given no others. */
         host->uncounted = node_has_driver_fault(host->node) && host->ranks > 0;

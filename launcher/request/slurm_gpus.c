@@ -1,0 +1,42 @@
+/* Slurm masks the GPUs of what it starts itself. Ranks that mpirun starts beside a salloc shell, or
+ * through ssh, would see them all, so then the controller is asked what it granted. */
+#include "launcher/request/request.h"
+#include "launcher/survey/children.h"
+#include "launcher/survey/ssh.h"
+
+enum { SCONTROL_SECONDS = 15 };
+
+static bool starts_ranks_outside_slurm(const Job *job)
+{
+    bool in_step = g_getenv("SLURM_JOB_GPUS") || g_getenv("SLURM_STEP_GPUS");
+    const GPtrArray *hosts = job_hosts(job);
+    FOR_EACH (const Host, host, hosts)
+        if (host->local ? !in_step : ssh_is_used(job))
+            return true;
+    return false;
+}
+
+/* Empty if there is no answer. */
+static const char *describe_job(void)
+{
+    GPtrArray *argv = pool_list();
+    GPtrArray *children = pool_list();
+    list_add_all(argv, "scontrol", "--details", "show", "job", g_getenv("SLURM_JOBID"), NULL);
+    const Child *scontrol = child_start("scontrol", argv, NULL, -1);
+    list_add(children, scontrol);
+    if (!children_wait(children, seconds_from_now(SCONTROL_SECONDS), NULL, NULL))
+        children_stop(children);
+    return scontrol->succeeded ? scontrol->out->str : "";
+}
+
+void request_ask_slurm_for_gpus(const Request *request)
+{
+    Job *job = request->job;
+    if (!job->allocation || !job->allocation->native ||
+        request_lead_context(request)->program->need.gpus_per_rank == 0 ||
+        !starts_ranks_outside_slurm(job))
+        return;
+    Allocation *allocation = pool_copy(job->allocation);
+    allocation->gpus = allocation_parse_slurm_gpus(describe_job(), job->table);
+    job->allocation = allocation;
+}
