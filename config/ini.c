@@ -203,13 +203,27 @@ static bool add_entry(Reader *reader, const char *key, GError **error)
                               "cannot hold $, `, \" or \\");
 }
 
+/* Text pasted from a web page has no-break spaces. Only after a quote may one be meant. */
+static char *with_plain_spaces(char *line)
+{
+    const char *quote = line + strcspn(line, "\"'");
+    char *to = line;
+    for (const char *from = line; *from; from++) {
+        bool no_break = from < quote && from[0] == '\xc2' && from[1] == '\xa0';
+        from += no_break;
+        *to++ = (char)(no_break ? ' ' : *from);
+    }
+    *to = '\0';
+    return g_strstrip(line);
+}
+
 /* inih sees only as much of a line as its buffer holds; values are taken from the whole line. */
 static char *next_line(char *buffer, int size, void *data)
 {
     Reader *reader = data;
     if (reader->error || reader->line == reader->lines->len)
         return NULL;
-    char *line = reader->lines->pdata[reader->line++];
+    char *line = with_plain_spaces(reader->lines->pdata[reader->line++]);
     g_strlcpy(buffer, *line == '[' ? "" : line, (gsize)size - 1);
     if (*line == '[')
         open_section(reader, line, &reader->error);

@@ -116,8 +116,8 @@ documented_options() {
 }
 
 @test "workers from MPI_Comm_spawn get the spare slots, and the shared variables" {
-    launch env NCCL_SHARED=yes gpirun -H n1:4,n2:4,n3:1 -np 2 spawner 1
-    ran "0 n1 app 0" "1 n2 app 0" "worker n3 yes"
+    launch env NCCL_SHARED=yes gpirun -H head:4,n2:4,n3:1 -np 2 spawner 1
+    ran "0 head app 0" "1 n2 app 0" "worker n3 yes"
     said "note[rewritten]"
 }
 

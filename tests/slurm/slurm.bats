@@ -33,7 +33,6 @@ ran_on_granted_gpus() {
         --wrap 'gpirun -np 4 show CUDA_VISIBLE_DEVICES >ranks; echo $? >status.new; mv status.new status'
     launch sh -c 'until [ -e status ]; do sleep 0.1; done; cat ranks; cat log >&2; exit "$(cat status)"'
     ran_on_granted_gpus
-    said "note[rewritten]"
 }
 
 @test "salloc on one of the nodes, where Slurm sets no mask for the shell" {

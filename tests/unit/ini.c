@@ -20,6 +20,7 @@ static void reads_values(void)
         {"[env]\nA = =mlx5_0:1;x#y", "=mlx5_0:1;x#y"},
         {"[env]\nA: ' a # b ' # c", " a # b "},
         {"[env]\nA =", ""},
+        {"[env]\nA\xc2\xa0=\xc2\xa0'\xc2\xa0'", "\xc2\xa0"},
         {"[ Defaults ] ; c\nGPU_Bind = rank # c", "rank"},
         {"[defaults]\nhostfile = ../x", "/dev/x"}, /* the file is /dev/fd/N */
     };
@@ -55,7 +56,7 @@ static void a_value_survives_or_is_refused(void)
 {
     int survivors = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        char *value = g_strdelimit(pool_printf("<%s>", random_text(600)), "\r\n'", '_');
+        char *value = g_strdelimit(pool_printf("<%s>", random_text(600)), "\r\n'\xc2", '_');
         const Config *bare = config_from(pool_printf("[env]\nA = %s\n", value), NULL);
         if (bare)
             g_assert_cmpstr(first_value(bare), ==, value);
