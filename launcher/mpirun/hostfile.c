@@ -199,23 +199,38 @@ static bool read_line(Reader *reader, char *text, GError **error)
     return true;
 }
 
-HostList *hostfile_read(const char *path, HostTable *table, bool is_sequence, GError **error)
+static HostList *read_lines(const char *path, const GPtrArray *lines, Reader reader, GError **error)
 {
-    const GPtrArray *lines = input_lines(path, error);
-    Reader reader = {
-        .table = table, .list = host_list_new(), .sequence = is_sequence ? pool_string() : NULL};
     guint comment_line = 0;
-    for (guint i = 0; lines && i < lines->len; i++) {
+    reader.list = host_list_new();
+    for (guint i = 0; i < lines->len; i++) {
+        g_autofree char *line = g_strdup(lines->pdata[i]);
         comment_line = reader.in_comment ? comment_line : i + 1;
-        if (!read_line(&reader, lines->pdata[i], error)) {
+        if (!read_line(&reader, line, error)) {
             g_prefix_error(error, "%s:%u: ", path, i + 1);
             return NULL;
         }
     }
     if (reader.in_comment)
         input_error(error, "%s:%u: this /* comment is never closed", path, comment_line);
-    reader.list->text = is_sequence ? reader.sequence->str : NULL;
-    return lines && !reader.in_comment ? reader.list : NULL;
+    reader.list->text = reader.sequence ? reader.sequence->str : NULL;
+    return reader.in_comment ? NULL : reader.list;
+}
+
+HostList *hostfile_read(const char *path, HostTable *table, bool is_sequence, GError **error)
+{
+    const GPtrArray *lines = input_lines(path, error);
+    if (!lines)
+        return NULL;
+    /* A trial reading finds a fault or a passed limit before thousands of names are looked up. */
+    Reader reader = {.sequence = is_sequence ? pool_string() : NULL};
+    if (table->resolves_names) {
+        reader.table = host_table_new(table->config, false, table->keeps_domains);
+        if (!read_lines(path, lines, reader, error))
+            return NULL;
+    }
+    reader = (Reader){.table = table, .sequence = is_sequence ? pool_string() : NULL};
+    return read_lines(path, lines, reader, error);
 }
 
 static bool read_rank_line(const GPtrArray *words, HostTable *table, const HostList *known,

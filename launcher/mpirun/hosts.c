@@ -143,13 +143,14 @@ Share *host_list_add(HostList *list, Share share)
     return known;
 }
 
-/* "+n2" is the third host of the allocation. */
+/* "+n2" is the third known host. */
 static bool name_relative(const char *item, const HostList *known, GPtrArray *names, GError **error)
 {
     int index;
     if (g_ascii_tolower(item[1]) != 'n' || !input_count(item + 2, MAX_HOSTS, &index) || !known ||
         index >= (int)known->shares->len)
-        return input_error(error, "no host of an allocation is known as %s; give its name", item);
+        return input_error(
+            error, "no host of an allocation or a hostfile is known as %s; give its name", item);
     list_add(names, ((const Share *)known->shares->pdata[index])->host->name);
     return true;
 }

@@ -9,11 +9,46 @@ static const HostList *allocated(const Job *job)
     return job->allocation ? job->allocation->hosts : NULL;
 }
 
+static const HostList *local_first(const HostList *list)
+{
+    HostList *ordered = host_list_new();
+    for (int local = 1; local >= 0; local--)
+        FOR_EACH (const Share, share, list->shares)
+            if (share->host->local == local)
+                host_list_add(ordered, *share);
+    ordered->mentions = list->mentions;
+    ordered->text = list->text;
+    return ordered;
+}
+
+static const char *find_default_hostfile(const Job *job, const char *configured)
+{
+    const char *path = options_last_value(job->options, ROLE_DEFAULT_HOSTFILE);
+    path = path ? path : mca_launcher(job->mca, "orte_default_hostfile");
+    if (path || configured)
+        return !path ? configured : g_str_equal(path, "none") ? NULL : path;
+    Flavor flavor = job->runtime->flavor;
+    path = pool_printf("%s/%s-default-hostfile", mca_system_folder(job->runtime, flavor),
+                       flavor == ORTE ? "openmpi" : "prte");
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : NULL;
+}
+
+/* What "+n2" counts in: the allocation, or else a hostfile that -H would otherwise displace. */
+static const HostList *relative_to(const Job *job, const Context *context)
+{
+    const char *path = options_last_value(context->segment->options, ROLE_HOSTFILE);
+    path = path ? path : find_default_hostfile(job, NULL);
+    const HostList *known =
+        job->allocation || !path ? allocated(job) : hostfile_read(path, job->table, false, NULL);
+    return known ? local_first(known) : NULL;
+}
+
 static bool use_dash_host(const Job *job, Context *context, const char *text, GError **error)
 {
     HostList *list = host_list_new();
     bool plain = true;
-    bool good = host_list_parse(list, job->table, text, allocated(job), &plain, error);
+    const HostList *known = strchr(text, '+') ? relative_to(job, context) : NULL;
+    bool good = host_list_parse(list, job->table, text, known, &plain, error);
     FOR_EACH (const Share, share, list->shares)
         good =
             good && (job->runtime->flavor == PRRTE || host_check_dotted_user(share->host, error));
@@ -50,30 +85,6 @@ static bool read_named_hosts(const Job *job, Context *context, GError **error)
     return files->len == 0 || (use_hostfile(job, context, option_meaning(files->pdata[0]), error) &&
                                (context->hosts->shares->len ||
                                 input_error(error, "%s: names no host", context->hostfile)));
-}
-
-static const HostList *local_first(const HostList *list)
-{
-    HostList *ordered = host_list_new();
-    for (int local = 1; local >= 0; local--)
-        FOR_EACH (const Share, share, list->shares)
-            if (share->host->local == local)
-                host_list_add(ordered, *share);
-    ordered->mentions = list->mentions;
-    ordered->text = list->text;
-    return ordered;
-}
-
-static const char *find_default_hostfile(const Job *job, const char *configured)
-{
-    const char *path = options_last_value(job->options, ROLE_DEFAULT_HOSTFILE);
-    path = path ? path : mca_launcher(job->mca, "orte_default_hostfile");
-    if (path || configured)
-        return !path ? configured : g_str_equal(path, "none") ? NULL : path;
-    Flavor flavor = job->runtime->flavor;
-    path = pool_printf("%s/%s-default-hostfile", mca_system_folder(job->runtime, flavor),
-                       flavor == ORTE ? "openmpi" : "prte");
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : NULL;
 }
 
 static bool use_default_hosts(const Job *job, Context *first, const char *configured,

@@ -79,6 +79,8 @@ END
     ran "0 n1" "1 n2"
     clean --hostfile missing -H n3
     planned '.command | join(" ")' "mpirun --hostfile missing -H n3 show"
+    clean --default-hostfile hosts -H +n1
+    planned '.command | join(" ")' "mpirun -H n2:1 show"
     export OMPI_MCA_orte_default_hostfile=$PWD/hosts PRTE_MCA_prte_default_hostfile=$PWD/hosts
     launch gpirun -np 2 show
     ran "0 n1" "1 n2"

@@ -123,8 +123,10 @@ documented_options() {
 
 @test "a rankfile is followed, cleaned, and refused rather than rewritten" {
     printf 'rank 0=n2 slot=0\r\n# the second\r\nrank 1 = n1 slot=0' >ranks
-    launch gpirun -H n1,n2 -np 2 --rankfile <(cat ranks) show
+    launch gpirun -H n1,n2 -np 2 --rankfile ranks show
     ran "0 n2" "1 n1"
+    command_for --rankfile <(cat ranks) show
+    planned '.files[]' "rank 0=n2 slot=0 rank 1=n1 slot=0 "
     printf 'rank %d=n1 slot=0\n' 0 1 >ranks
     launch gpirun -H n1:2,n2:2 -np 2 --rankfile ranks show
     refused does-not-fit
@@ -135,7 +137,8 @@ documented_options() {
 
 @test "--map-by seq is followed, cleaned, and refused rather than rewritten" {
     gpus n2=2
-    launch gpirun --hostfile <(printf 'n2\r\nn[1-2]') --map-by seq --bind-to none -np 3 show
+    printf 'n2\r\nn[1-2]' >hosts
+    launch gpirun --hostfile hosts --map-by seq --bind-to none -np 3 show
     ran "0 n2" "1 n1" "2 n2"
     printf '%s\n' n1 n1 n2 >hosts
     launch gpirun --hostfile hosts --map-by seq -np 2 show
