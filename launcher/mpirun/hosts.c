@@ -180,7 +180,8 @@ bool host_list_parse(HostList *list, HostTable *table, const char *text, const H
         for (guint i = first; i < names->len; i++) {
             if (!(share.host = host_table_get(table, names->pdata[i], error)))
                 return false;
-            host_list_add(list, share);
+            bool takes_all = *pattern == '+' && !item; /* a bare "+n2" has that host's slots */
+            host_list_add(list, takes_all ? *host_list_find(known, share.host) : share);
         }
     }
     return true;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # INI files, variables and flags.
+# shellcheck disable=SC2016 # these must arrive unexpanded
 load helpers
 
 # shown KEY VALUE ORIGIN: after --show-config --json.

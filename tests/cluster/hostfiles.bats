@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Hostfiles as people write them, and the hosts that they lead to.
+# shellcheck disable=SC2016 # these must arrive unexpanded
 load helpers
 
 # handed_over LINE...: after a dry run, the hostfile that mpirun would get.
@@ -80,7 +81,7 @@ END
     clean --hostfile missing -H n3
     planned '.command | join(" ")' "mpirun --hostfile missing -H n3 show"
     clean --default-hostfile hosts -H +n1
-    planned '.command | join(" ")' "mpirun -H n2:1 show"
+    planned '.command | join(" ")' "mpirun -H n2:2 show"
     export OMPI_MCA_orte_default_hostfile=$PWD/hosts PRTE_MCA_prte_default_hostfile=$PWD/hosts
     launch gpirun -np 2 show
     ran "0 n1" "1 n2"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # PBS, LSF and Grid Engine, through their variables and node files. tests/slurm has a real Slurm.
+# shellcheck disable=SC2030,SC2031 # each test has an environment of its own
 load helpers
 
 # pbs HOST...: a line for each slot.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # gpirun under the names mpirun and mpiexec, and the real mpirun behind it.
+# shellcheck disable=SC2016,SC2030,SC2031 # a script is quoted, and each test has its own PATH
 load helpers
 
 stand_in() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A line that works under mpirun works under gpirun, and means the same.
+# shellcheck disable=SC2016 # the ranks' own shells expand these
 load helpers
 
 # alike ARGUMENT...: mpirun and gpirun both succeed, and the ranks print the same.
@@ -116,7 +117,9 @@ documented_options() {
 }
 
 @test "workers from MPI_Comm_spawn get the spare slots, and the shared variables" {
-    launch env NCCL_SHARED=yes gpirun -H head:4,n2:4,n3:1 -np 2 spawner 1
+    # Open MPI 5 hands -x on to spawned jobs only on request.
+    mapping=slot$( ((MPI_MAJOR < 5)) || echo :inherit)
+    launch env NCCL_SHARED=yes gpirun --map-by "$mapping" -H head:4,n2:4,n3:1 -np 2 spawner 1
     ran "0 head app 0" "1 n2 app 0" "worker n3 yes"
     said "note[rewritten]"
 }

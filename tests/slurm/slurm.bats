@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Inside real Slurm allocations; see with-slurm. Another job holds GPU 0 of n1 and 0 and 1 of n2.
+# shellcheck disable=SC2016 # expanded by the inner shell
 BATS_TEST_DIRNAME=$SOURCE_DIR/tests/cluster load ../cluster/helpers
 
 # Four slots and two GPUs on each of two nodes.
