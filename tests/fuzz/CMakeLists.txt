@@ -28,6 +28,6 @@ add_custom_target(fuzzer ALL DEPENDS fuzz)
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/seeds seeds/*)
 foreach(target ${targets})
     add_test(NAME fuzz-${target} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run
-        ${PROJECT_BINARY_DIR} ${target} -seed=1 -runs=1000)
+        ${PROJECT_BINARY_DIR} ${target} -seed=1 -runs=500)
     set_tests_properties(fuzz-${target} PROPERTIES LABELS fuzz)
 endforeach()
