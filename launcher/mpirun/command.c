@@ -92,8 +92,11 @@ static void add_context_hosts(Command *command, const Job *job, const Context *c
     FOR_EACH (const Context, other, job->contexts)
         lists += other->hosts && other != context &&
                  (other->from_dash_host || other->form != HOSTS_AS_TYPED);
+    /* Later contexts go on through the sequence of a default hostfile, and of no other. */
+    bool is_default = !options_last_value(context->segment->options, ROLE_HOSTFILE);
     if (job->mapping.kind == MAP_SEQ && context->hostfile && context->hosts->text)
-        list_add_all(command->argv, "--hostfile", add_file(command, context->hosts->text), NULL);
+        list_add_all(command->argv, is_default ? "--default-hostfile" : "--hostfile",
+                     add_file(command, context->hosts->text), NULL);
     else if (lists > 0 && job->runtime->flavor == PRRTE) /* which fails on a file among several */
         add_hosts(command, context->hosts, MAX_WORD_BYTES, true);
     else

@@ -178,7 +178,8 @@ bool job_read_hosts(Job *job, const Config *config, const char *default_hostfile
     if (!read_ranked_hosts(job, error))
         return false;
     Context *first = job->contexts->pdata[0];
-    if (!named && job->ranked)
+    bool only_places = job->runtime->flavor == PRRTE && job->mapping.kind == MAP_RANKFILE;
+    if (!named && job->ranked && !only_places)
         first->hosts = job->ranked;
     else if (!named && !use_default_hosts(job, first, default_hostfile, error))
         return false;

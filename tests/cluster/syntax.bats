@@ -143,6 +143,8 @@ documented_options() {
     printf 'n2\r\nn[1-2]' >hosts
     launch gpirun --hostfile hosts --map-by seq --bind-to none -np 3 show
     ran "0 n2" "1 n1" "2 n2"
+    printf '%s\n' n2 n1 n2 >hosts
+    alike --default-hostfile hosts --map-by seq --bind-to none -np 1 show : -np 2 show
     printf '%s\n' n1 n1 n2 >hosts
     launch gpirun --hostfile hosts --map-by seq -np 2 show
     refused does-not-fit
