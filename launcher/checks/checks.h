@@ -24,6 +24,8 @@ typedef const char *HostValue(const HostPlan *host, const char *argument);
 const char *usual_value(const GPtrArray *hosts, HostValue *value_of, const char *argument);
 /* The version of the NCCL that the job would load, or UNKNOWN. */
 long nccl_version_on(const HostPlan *host);
+/* The same as "2.27.3", or NULL. */
+const char *nccl_release_on(const HostPlan *host);
 /* How many NCCL ranks the host has: one for each GPU in use. */
 int nccl_ranks_on(const HostPlan *host);
 

@@ -30,3 +30,11 @@ int nccl_ranks_on(const HostPlan *host)
         ranks += (gint64)group->ranks * group->context->program->need.gpus_per_rank;
     return (int)MIN(ranks, host->capacity);
 }
+
+const char *nccl_release_on(const HostPlan *host)
+{
+    long version = nccl_version_on(host);
+    return version > 0
+               ? pool_printf("%ld.%ld.%ld", version / 10000, version / 100 % 100, version % 100)
+               : NULL;
+}

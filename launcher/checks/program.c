@@ -112,20 +112,17 @@ static void check_working_directory(const Plan *plan, const GPtrArray *hosts, Re
     }
 }
 
-static const char *nccl_release_on(const HostPlan *host, const char *unused G_GNUC_UNUSED)
+static const char *release_of(const HostPlan *host, const char *unused G_GNUC_UNUSED)
 {
-    long version = nccl_version_on(host);
-    return version > 0
-               ? pool_printf("%ld.%ld.%ld", version / 10000, version / 100 % 100, version % 100)
-               : NULL;
+    return nccl_release_on(host);
 }
 
 /* From 2.23 on NCCL itself refuses any difference. Before that, a patch level may get by. */
 static void check_nccl_versions(const Plan *plan, const GPtrArray *hosts, Report *report)
 {
-    const char *usual = usual_value(hosts, nccl_release_on, NULL);
+    const char *usual = usual_value(hosts, release_of, NULL);
     FOR_EACH (const HostPlan, host, hosts) {
-        const char *own = nccl_release_on(host, NULL);
+        const char *own = nccl_release_on(host);
         if (!own || g_str_equal(own, usual))
             continue;
         bool same_minor = strncmp(own, usual, (size_t)(strrchr(own, '.') + 1 - own)) == 0;

@@ -1,4 +1,5 @@
 /* Rung 5: an all-reduce with the job's own NCCL, first within each host and then across all. */
+#include "launcher/checks/checks.h"
 #include "launcher/doctor/ladder.h"
 #include "launcher/doctor/notes.h"
 #include "launcher/report/quote.h"
@@ -167,7 +168,7 @@ static bool all_have_nccl(const GPtrArray *hosts, Report *report)
 
 static const char *summary_of(const Plan *plan, const HostPlan *first)
 {
-    const char *release = trial_nccl_release(first);
+    const char *release = nccl_release_on(first);
     return pool_printf("every sum over %s is right, with NCCL%s%s from %s",
                        counted(plan->placement->rank_hosts->len, "GPU"), release ? " " : "",
                        release ? release : "", first->node->nccl->path);

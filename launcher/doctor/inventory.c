@@ -85,7 +85,7 @@ static const char *driver(const HostPlan *host, const char *unused G_GNUC_UNUSED
 
 static const char *nccl(const HostPlan *host, const char *unused G_GNUC_UNUSED)
 {
-    return trial_nccl_release(host) ? trial_nccl_release(host) : "-";
+    return nccl_release_on(host) ? nccl_release_on(host) : "-";
 }
 
 /* Those that NCCL would consider, without loopback and Docker's. */
@@ -163,7 +163,7 @@ static json_t *host_json(const HostPlan *host)
     return json_pack("{so si so so so so so so}", "name", known_text(host->host->name),
                      "usable_gpus", (int)host->gpus->len, "gpus", gpus, "driver",
                      known_text(node->host->kernel_driver), "cuda", known_text(cuda_release(node)),
-                     "nccl", known_text(trial_nccl_release(host)), "nccl_path",
+                     "nccl", known_text(nccl_release_on(host)), "nccl_path",
                      known_text(node->nccl ? node->nccl->path : NULL), "interfaces", links);
 }
 

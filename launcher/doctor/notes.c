@@ -60,12 +60,9 @@ static bool watch(void *data)
 static Notes gather(Launch launch)
 {
     GPtrArray *children = pool_list();
-    Child *mpirun = child_start(launch.path, launch.command->argv, launch.env, -1);
-    mpirun->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), mpirun->pid);
+    Child *mpirun = probe_job_start(launch.path, launch.command, launch.env);
     Reader reader = {&launch, mpirun, .notes.texts = pool_table()};
     list_add(children, mpirun);
-    FOR_EACH (const MemoryFile, file, launch.command->files)
-        close(file->fd);
     reader.notes.timed_out =
         !children_wait(children, seconds_from_now(launch.seconds), watch, &reader);
     double grace = reader.notes.timed_out ? 0

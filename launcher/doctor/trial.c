@@ -97,11 +97,3 @@ const char *trial_survey(const Request *request, Report *report)
         find_usual_nccl(request, hosts, report);
     return tools;
 }
-
-const char *trial_nccl_release(const HostPlan *host)
-{
-    long version = nccl_version_on(host);
-    return version > 0
-               ? pool_printf("%ld.%ld.%ld", version / 10000, version / 100 % 100, version % 100)
-               : NULL;
-}

@@ -11,5 +11,3 @@ const GPtrArray *trial_typed_program(const Request *typed);
 /* Surveys as a launch does, then finds the usual NCCL of each host where the program has none.
  * Returns what survey_take() does. */
 const char *trial_survey(const Request *request, Report *report);
-/* As "2.28.9", or NULL. */
-const char *trial_nccl_release(const HostPlan *host);

@@ -105,12 +105,8 @@ static bool run(Progress *progress, const ProbeJob *job, gint64 deadline)
 {
     attempt_finish();
     leaving = pool_list();
-    Child *child = child_start(job->path, job->command->argv, job->env, -1);
-    /* ORTE's session folder, which it keeps when it gives up on a host. */
-    child->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), child->pid);
-    list_add(leaving, progress->child = child);
-    FOR_EACH (const MemoryFile, file, job->command->files)
-        close(file->fd);
+    progress->child = probe_job_start(job->path, job->command, job->env);
+    list_add(leaving, progress->child);
     bool in_time = children_wait(leaving, deadline, watch, progress);
     if (progress->seconds_shown)
         fputs("\r\033[K", stderr);

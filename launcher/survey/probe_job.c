@@ -4,9 +4,11 @@
 #include "launcher/rank/directives.h"
 #include "launcher/survey/questions.h"
 #include "launcher/survey/sharing.h"
+#include "launcher/survey/ssh.h"
 #include "pmix/record.h"
 
 #include <sys/random.h>
+#include <unistd.h>
 
 /* MCA parameters that place ranks, shape their output or limit their time are the job's alone. */
 #define JOB_PARAMETER                                                                              \
@@ -80,6 +82,30 @@ static void add_typed_exports(Command *command, const Request *request)
             list_add_all(command->argv, "-x", export, NULL);
 }
 
+/* The survey's daemons bind nothing and serve one client each. Without device discovery and shared
+ * memory they start a fifth sooner. The job's own daemons are left as they are. */
+static void lighten_daemons(Command *command, const Job *job)
+{
+    static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
+                                          "HWLOC_COMPONENTS=-x86,-linuxio", "PMIX_MCA_gds=hash"};
+    GPtrArray *agent = pool_list();
+    list_add(agent, "env");
+    for (size_t i = 0; i < G_N_ELEMENTS(SAVINGS); i++) {
+        if (g_getenv(exports_name(SAVINGS[i])))
+            continue;
+        list_add(command->env, SAVINGS[i]);
+        list_add(agent, SAVINGS[i]);
+    }
+    Flavor flavor = job->runtime->flavor;
+    bool is_chosen = mca_launcher(job->mca, "orte_launch_agent");
+    FOR_EACH (const Option, option, job->options)
+        is_chosen |= option_is(option, "launch-agent");
+    if (!is_chosen && !job->allocation && !ssh_is_customised(job))
+        list_add(command->env,
+                 pool_printf("%s=%s %s", mca_launcher_variable(flavor, "orte_launch_agent"),
+                             pool_join(agent, " "), flavor == ORTE ? "orted" : "prted"));
+}
+
 static void add_runtime(Command *command, const Request *request, const GPtrArray *hosts)
 {
     HostList *list = host_list_new();
@@ -93,6 +119,7 @@ static void add_runtime(Command *command, const Request *request, const GPtrArra
     /* An interrupted survey has nothing to save, so its probes need no second of grace. */
     list_add(command->env, pool_printf("%s=0", mca_launcher_variable(request->runtime->flavor,
                                                                      "odls_base_sigkill_timeout")));
+    lighten_daemons(command, request->job);
     if (sharing_variable(true))
         list_add(command->env, sharing_variable(true));
 }
@@ -192,4 +219,14 @@ ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArr
     add_probe(command->argv, request, tools, job.is_direct);
     job.env = environment_with(command->env);
     return job;
+}
+
+Child *probe_job_start(const char *path, const Command *command, char **env)
+{
+    Child *child = child_start(path, command->argv, env, -1);
+    /* ORTE's session folder, which it keeps when it gives up on a host. */
+    child->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), child->pid);
+    FOR_EACH (const MemoryFile, file, command->files)
+        close(file->fd);
+    return child;
 }

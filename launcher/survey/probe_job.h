@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/mpirun/command.h"
+#include "launcher/survey/children.h"
 #include "launcher/survey/tools.h"
 
 typedef struct {
@@ -14,3 +15,5 @@ typedef struct {
 
 /* Probe i runs on item i of `hosts`, which has the local host first if at all. */
 ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArray *hosts);
+/* Starts that command, or another short job of gpirun's own. */
+Child *probe_job_start(const char *path, const Command *command, char **env);
