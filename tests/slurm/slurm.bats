@@ -36,6 +36,14 @@ ran_on_granted_gpus() {
     ran_on_granted_gpus
 }
 
+@test "the example batch script" {
+    gpus n1=4 n2=4
+    launch sbatch --quiet --wait --nodelist n1,n2 --overcommit --output log \
+        "$SOURCE_DIR/contrib/slurm/train.sbatch" show CUDA_VISIBLE_DEVICES WORLD_SIZE
+    launch grep '^[0-9] n' log
+    ran "0 n1 1,2 4" "1 n1 1,2 4" "2 n2 2,3 4" "3 n2 2,3 4"
+}
+
 @test "salloc on one of the nodes, where Slurm sets no mask for the shell" {
     gpus n1=4 n2=4
     allocate_from n1 gpirun show CUDA_VISIBLE_DEVICES
