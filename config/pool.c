@@ -5,7 +5,17 @@ typedef struct {
     GDestroyNotify destroy;
 } Kept;
 
+/* Small objects are cut from blocks, except where AddressSanitizer is to see each one's bounds. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+enum { MOST_SMALL_BYTES = 0 };
+#else
+enum { MOST_SMALL_BYTES = 1024 };
+#endif
+enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = 8, USUAL_TEXT_BYTES = 256, USUAL_LIST_LENGTH = 8 };
+
 static GArray *kept;
+static char *block;
+static size_t block_left;
 
 void *pool_keep(void *object, GDestroyNotify destroy)
 {
@@ -22,6 +32,17 @@ void pool_release(void)
         entry->destroy(entry->object);
     }
     g_clear_pointer(&kept, g_array_unref);
+    block_left = 0;
+}
+
+void *pool_allocate(size_t count, size_t size)
+{
+    if (count == 0 || count > MOST_SMALL_BYTES / size)
+        return pool_keep(g_malloc0_n(MAX(count, 1), size), g_free);
+    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (bytes > block_left)
+        block = pool_keep(g_malloc0(block_left = BLOCK_BYTES), g_free);
+    return block + (block_left -= bytes);
 }
 
 char *pool_take(char *text)
@@ -29,9 +50,21 @@ char *pool_take(char *text)
     return pool_keep(text, g_free);
 }
 
+const char *pool_number(int number)
+{
+    static char digits[][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
+    return number >= 0 && number <= 9 ? digits[number] : pool_printf("%d", number);
+}
+
 char *pool_printf(const char *format, ...)
 {
+    char usual[USUAL_TEXT_BYTES];
     va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)g_vsnprintf(usual, sizeof usual, format, arguments) + 1;
+    va_end(arguments);
+    if (size <= sizeof usual)
+        return memcpy(pool_new_n(char, size), usual, size);
     va_start(arguments, format);
     char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
@@ -56,7 +89,7 @@ GHashTable *pool_table(void)
 GPtrArray *pool_list(void)
 {
     /* Storage from the start, so that FOR_EACH never does arithmetic on a null pointer. */
-    return pool_keep(g_ptr_array_sized_new(1), (GDestroyNotify)g_ptr_array_unref);
+    return pool_keep(g_ptr_array_sized_new(USUAL_LIST_LENGTH), (GDestroyNotify)g_ptr_array_unref);
 }
 
 GPtrArray *pool_split(const char *text, const char *separators)

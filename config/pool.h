@@ -13,12 +13,17 @@ void *pool_keep(void *object, GDestroyNotify destroy);
 /* Frees everything, for callers that handle many launches in one process. */
 void pool_release(void);
 
-#define pool_new_n(Type, count) ((Type *)pool_keep(g_new0(Type, count), g_free))
+/* Zeroed. */
+void *pool_allocate(size_t count, size_t size);
+
+#define pool_new_n(Type, count) ((Type *)pool_allocate(count, sizeof(Type)))
 #define pool_new(Type) pool_new_n(Type, 1)
-#define pool_copy(object) pool_keep(g_memdup2(object, sizeof *(object)), g_free)
+#define pool_copy(object) memcpy(pool_allocate(1, sizeof *(object)), object, sizeof *(object))
 
 char *pool_take(char *text);
 char *pool_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* In decimal. The small counts of each host cost nothing. */
+const char *pool_number(int number);
 GString *pool_string(void);
 /* A hash table with strings for keys. */
 GHashTable *pool_table(void);

@@ -2,7 +2,7 @@
 
 #include "config/input.h"
 
-enum { MAX_NAME_BYTES = 253, MAX_DIGITS = 9, MAX_NUMBER = 999999999, SUMMARY_BYTES = 60 };
+enum { MAX_NAME_BYTES = 253, MAX_DIGITS = 9, MAX_NUMBER = 999999999, SUMMARY_BYTES = 32 };
 
 GPtrArray *ranges_split(const char *list)
 {

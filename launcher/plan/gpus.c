@@ -4,8 +4,6 @@
 #include "launcher/plan/plan.h"
 #include "pmix/nvidia.h"
 
-enum { UUID_PREFIX_LENGTH = 4 }; /* "GPU-" or "MIG-" */
-
 bool node_has_driver_fault(const Node *node)
 {
     return node_silence(node, "CUDA") || (node->cuda && node->cuda->status != CUDA_SUCCESS &&
@@ -14,7 +12,8 @@ bool node_has_driver_fault(const Node *node)
 
 static bool is_uuid_of(const char *full, const char *bare)
 {
-    return strlen(full) > UUID_PREFIX_LENGTH && g_str_equal(full + UUID_PREFIX_LENGTH, bare);
+    const char *dash = strchr(full, '-'); /* after "GPU" or "MIG" */
+    return dash && g_str_equal(dash + 1, bare);
 }
 
 static const GpuFact *gpu_at(const Node *node, long index)
@@ -37,10 +36,12 @@ static Gpu identify(const Node *node, guint ordinal, const GPtrArray *mask)
     FOR_EACH (const MigFact, instance, node->migs)
         if (is_uuid_of(instance->uuid, device->uuid))
             return (Gpu){instance->uuid, gpu_at(node, instance->gpu)};
-    Gpu gpu = {ordinal < mask->len ? mask->pdata[ordinal] : pool_printf("%u", ordinal), NULL};
-    FOR_EACH (const GpuFact, health, node->gpus)
-        if (is_uuid_of(health->uuid, device->uuid))
-            gpu.health = health;
+    Gpu gpu = {ordinal < mask->len ? mask->pdata[ordinal] : pool_number((int)ordinal), NULL};
+    /* NVML's order is most often CUDA's, so the search starts there. */
+    for (guint step = 0; step < node->gpus->len && !gpu.health; step++) {
+        const GpuFact *health = node->gpus->pdata[(ordinal + step) % node->gpus->len];
+        gpu.health = is_uuid_of(health->uuid, device->uuid) ? health : NULL;
+    }
     return gpu;
 }
 

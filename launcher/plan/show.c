@@ -21,8 +21,8 @@ static Table *hosts_table(const Plan *plan)
     FOR_EACH (const HostPlan, host, plan->hosts) {
         const Variable *mask = plan_variable(host, MASK_VARIABLE);
         table_add(table, host->host->name, asked[host->host->index],
-                  host->uncounted ? "?" : pool_printf("%u", host->gpus->len),
-                  pool_printf("%d", host->ranks), mask ? mask->value : "-",
+                  host->uncounted ? "?" : pool_number((int)host->gpus->len),
+                  pool_number(host->ranks), mask ? mask->value : "-",
                   host->cpus ? host->cpus : "-");
     }
     return table;

@@ -6,34 +6,52 @@
 #include <libsmartcols.h>
 #include <stdlib.h>
 
+enum { MOST_COLUMNS = 16, FIRST_ROWS = 4 };
+
 Table *table_new(const char *columns)
 {
     Table table = {pool_split(columns, " "), pool_list(), pool_table()};
     return pool_copy(&table);
 }
 
+static bool row_holds(const Row *row, const char *const *cells)
+{
+    FOR_EACH (const char, cell, row->cells)
+        if (!g_str_equal(cell, *cells++))
+            return false;
+    return true;
+}
+
+static Row *row_for(Table *table, const char *const *cells)
+{
+    /* Most hosts are like the first, and comparing is cheaper than hashing. */
+    for (guint i = 0; i < MIN(table->rows->len, FIRST_ROWS); i++)
+        if (row_holds(table->rows->pdata[i], cells))
+            return table->rows->pdata[i];
+    char *key = pool_take(g_strjoinv("\t", (char **)cells));
+    Row *row = g_hash_table_lookup(table->by_cells, key);
+    if (row)
+        return row;
+    row = pool_new(Row);
+    *row = (Row){pool_list(), pool_list()};
+    while (*cells)
+        list_add(row->cells, pool_take(g_strdup(*cells++)));
+    list_add(table->rows, row);
+    g_hash_table_insert(table->by_cells, key, row);
+    return row;
+}
+
 void table_add(Table *table, const char *host, ...)
 {
-    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    const char *cells[MOST_COLUMNS + 1] = {0};
     va_list arguments;
     va_start(arguments, host);
-    for (guint i = 0; i < table->columns->len; i++)
-        list_add(cells, va_arg(arguments, const char *));
+    for (guint i = 0; i < MIN(table->columns->len, MOST_COLUMNS); i++)
+        cells[i] = va_arg(arguments, const char *);
     va_end(arguments);
-    list_add(cells, NULL);
-    g_autofree char *key = g_strjoinv("\t", (char **)cells->pdata);
-    g_ptr_array_set_size(cells, (gint)table->columns->len);
-    Row *row = g_hash_table_lookup(table->by_cells, key);
-    if (!row) {
-        row = pool_new(Row);
-        *row = (Row){pool_list(), pool_list()};
-        FOR_EACH (const char, cell, cells)
-            list_add(row->cells, pool_take(g_strdup(cell)));
-        list_add(table->rows, row);
-        g_hash_table_insert(table->by_cells, pool_take(g_steal_pointer(&key)), row);
-    }
-    if (row->hosts->len == 0 || row->hosts->pdata[row->hosts->len - 1] != host)
-        list_add(row->hosts, host);
+    GPtrArray *hosts = row_for(table, cells)->hosts;
+    if (hosts->len == 0 || hosts->pdata[hosts->len - 1] != host)
+        list_add(hosts, host);
 }
 
 guint table_hosts_from(const Table *table, guint first)

@@ -20,7 +20,8 @@ file(GLOB headers ${PROJECT_SOURCE_DIR}/config/*.h ${PROJECT_SOURCE_DIR}/launche
     ${PROJECT_SOURCE_DIR}/launcher/survey/node.h ${PROJECT_SOURCE_DIR}/pmix/record.h)
 
 add_custom_command(OUTPUT fuzz DEPENDS ${sources} ${headers} VERBATIM
-    COMMAND ${FUZZ_COMPILER} -std=gnu11 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -gline-tables-only
+    COMMAND ${FUZZ_COMPILER} -std=gnu11 -D_GNU_SOURCE
+        -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -I${PROJECT_SOURCE_DIR} -gline-tables-only
         -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all ${GLIB_CFLAGS} ${INIH_CFLAGS}
         ${HWLOC_CFLAGS} ${sources} ${GLIB_LDFLAGS} ${INIH_LDFLAGS} ${HWLOC_LDFLAGS} -o fuzz)
 add_custom_target(fuzzer ALL DEPENDS fuzz)
