@@ -1,0 +1,91 @@
+"""Runs cases on the hosts of a test cluster."""
+
+import os
+import re
+import select
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+HOST_FILES = Path("/run/cluster/hosts")
+DEADLINE = 60
+# Open MPI 5.0 now and then hangs after the last rank, or after an error.
+AFTER_RANKS, AFTER_ERROR = 0.3, 15
+RANK_LINE = re.compile(r"^(\d+) (\w+) (\d+) (\S+)$", re.MULTILINE)
+MPIRUN_ERROR = re.compile(r"^-{70}|_ERROR|PRTE ERROR", re.MULTILINE)
+
+
+class Result(NamedTuple):
+    hosts: list  # of each rank; empty unless all of them ran
+    contexts: list
+    status: int
+    said: str
+
+
+def host_env(cpus):
+    return {
+        "HWLOC_SYNTHETIC": cpus.synthetic(),
+        "HWLOC_THISSYSTEM": "1",
+        "HWLOC_PLUGINS_PATH": "/nonexistent",
+        "LD_PRELOAD": f"{os.environ['BUILD_DIR']}/tests/differential/any_cpu.so",
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "PATH": os.environ["PATH"],
+    }
+
+
+def set_up(case):
+    """Gives the hosts the case's CPUs and GPUs, and returns the environment for its launches."""
+    for host, cpus in case.cpus.items():
+        exports = (f"export {name}={shlex.quote(value)}\n" for name, value in host_env(cpus).items())
+        (HOST_FILES / host / "env").write_text("".join(exports))
+        (HOST_FILES / host / "sim/gpus").write_text(f"{case.gpus[host]}\n")
+    for name, text in case.files.items():
+        Path(name).write_text(text)
+    agent = "OMPI_MCA_plm_rsh_agent" if case.major < 5 else "PRTE_MCA_plm_ssh_agent"
+    surveyed = {f"CPUS_{host}": cpus.surveyed() for host, cpus in case.cpus.items()}
+    return {**os.environ, **host_env(case.cpus["head"]), **surveyed, **case.env,
+            agent: str(HERE / "agent")}
+
+
+def ranks_in(text):
+    ranks = sorted((int(rank), host, int(size), context)
+                   for rank, host, size, context in RANK_LINE.findall(text))
+    whole = ranks and [rank[0] for rank in ranks] == list(range(ranks[0][2]))
+    return ranks if whole else []
+
+
+def wait_for(process, log):
+    exited = os.pidfd_open(process.pid)
+    deadline = time.monotonic() + DEADLINE
+    while not select.select([exited], [], [], 0.2)[0]:
+        text = Path(log.name).read_text(errors="replace")
+        if ranks_in(text) or MPIRUN_ERROR.search(text):
+            grace = AFTER_RANKS if ranks_in(text) else AFTER_ERROR
+            deadline = min(deadline, time.monotonic() + grace)
+        if time.monotonic() > deadline:
+            os.killpg(process.pid, signal.SIGKILL)
+    os.close(exited)
+    return process.wait()
+
+
+def launch(argv, env):
+    with tempfile.NamedTemporaryFile() as log:
+        process = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                   start_new_session=True)
+        status = wait_for(process, log)
+        text = Path(log.name).read_text(errors="replace")
+    ranks = ranks_in(text)
+    return Result([rank[1] for rank in ranks], [rank[3] for rank in ranks], status,
+                  RANK_LINE.sub("", text).strip()[:2000])
+
+
+def predict(case, env):
+    """The host of each rank, none if mpirun should fail, or ["unknown"]."""
+    words = subprocess.run(["predict"] + case.argv(), env=env, capture_output=True, text=True,
+                           check=True).stdout.split()
+    return [] if words == ["fails"] else words

@@ -1,0 +1,2 @@
+class Broken(Exception): pass
+check_launch=None
