@@ -1,11 +1,17 @@
-/* Open MPI 4.1's mapping rules. Slots decide everything; CPUs matter only for ppr and span. */
-#include "launcher/mpirun/mapper.h"
+/* Open MPI 4.1's mapping rules. Slots decide where ranks go; CPUs matter only for ppr and span. */
+#include "launcher/mpirun/binding.h"
 
-/* The default is by core or by NUMA node, and either fills a host's slots before the next. */
 static void fill_defaults(Mapping *mapping)
 {
-    if (mapping->kind == MAP_DEFAULT)
-        mapping->kind = MAP_SLOT;
+    Level cpu = mapping->hwthreads ? LEVEL_HWTHREAD : LEVEL_CORE;
+    if (mapping->cpus_per_rank == 0)
+        return;
+    if (!mapping->binds)
+        mapping->bind_level = cpu;
+    mapping->binds = true;
+    mapping->contradictory |=
+        (mapping->bind_level != cpu && mapping->bind_level != LEVEL_NODE) ||
+        (mapping->cpus_per_rank > 1 && mapping->kind == MAP_OBJECT && mapping->level >= cpu);
 }
 
 static int default_size(const Mapper *mapper)
@@ -62,6 +68,7 @@ static void map_by_node(Mapper *mapper, bool ignores_slots)
         int odd_ones = mapper->left - share * takers;
         takers = 0;
         FOR_EACH (Seat, seat, mapper->seats) {
+            mapper_place(mapper, seat, 0);
             if (!ignores_slots && !mapper->mapping.per_node && seat_room(seat) == 0)
                 continue;
             int count = share + (odd_ones-- > 0);
@@ -86,6 +93,7 @@ static void map_by_span(Mapper *mapper)
     gint64 odd_ones = MAX(mapper->left - share * objects, 0);
     FOR_EACH (Seat, seat, mapper->seats) {
         int own = seat_objects(seat, mapper->mapping.level);
+        mapper->bookmark = mapper->left > 0 && own > 0 ? seat : mapper->bookmark;
         mapper_place(mapper, seat, bounded(share * own + MIN(odd_ones, own)));
         odd_ones -= MIN(odd_ones, own);
     }
@@ -123,9 +131,32 @@ static void map(Mapper *mapper)
         map_by_slot(mapper);
 }
 
+static void map_entry(Mapper *mapper, Seat *seat)
+{
+    mapper->failed |= seat_room(seat) == 0 && !mapper->mapping.oversubscribe;
+    mapper_place(mapper, seat, 1);
+}
+
+static bool can_bind(const Mapping *typed, const Seat *seat, int size)
+{
+    Mapping mapping = *typed;
+    if (mapping.kind == MAP_DEFAULT) {
+        mapping.kind = MAP_OBJECT;
+        mapping.level = size > 2 || mapping.cpus_per_rank > 1 ? LEVEL_NUMA
+                        : mapping.hwthreads                   ? LEVEL_HWTHREAD
+                                                              : LEVEL_CORE;
+    }
+    bool too_low = mapping.kind == MAP_OBJECT && seat_objects(seat, mapping.level) > 0 &&
+                   mapping.cpus_per_rank >
+                       topology_cpus(seat->host->topology, mapping.level, 0, mapping.hwthreads);
+    return !too_low && (mapping.bind_level == LEVEL_NODE || mapping.kind == MAP_RANKFILE ||
+                        mapping.cpu_set || binding_holds_ranks(&mapping, seat));
+}
+
 static bool pins_to_one_core(const Mapping *mapping, int size)
 {
     return mapping->kind == MAP_OBJECT ? mapping->level >= LEVEL_L2 : size <= 2;
 }
 
-const MappingRules ORTE_RULES = {fill_defaults, default_size, map, pins_to_one_core};
+const MappingRules ORTE_RULES = {fill_defaults, default_size, map,
+                                 map_entry,     can_bind,     pins_to_one_core};

@@ -1,23 +1,47 @@
 /* Open MPI 5.0's mapping rules. A rank is bound as it is placed, so free CPUs limit a host just as
  * its slots do. */
-#include "launcher/mpirun/mapper.h"
+#include "launcher/mpirun/binding.h"
+
+static Level cpu_level(const Mapping *mapping)
+{
+    return mapping->hwthreads ? LEVEL_HWTHREAD : LEVEL_CORE;
+}
+
+static bool is_contradictory(const Mapping *mapping)
+{
+    bool by_object =
+        mapping->kind == MAP_OBJECT || (mapping->kind == MAP_PPR && mapping->level != LEVEL_NODE);
+    bool by_hand = mapping->kind == MAP_SEQ || mapping->kind == MAP_RANKFILE;
+    return (mapping->rank >= RANK_FILL && !by_object && !by_hand) ||
+           (mapping->bind_level != LEVEL_NODE && mapping->level > mapping->bind_level) ||
+           (mapping->cpus_per_rank > 1 && mapping->bind_level < LEVEL_CORE) ||
+           (mapping->cpus_per_rank > 1 && mapping->kind == MAP_OBJECT &&
+            mapping->level >= cpu_level(mapping));
+}
+
+static Level default_binding(const Mapping *mapping)
+{
+    if (mapping->oversubscribe && mapping->cpus_per_rank <= 1)
+        return LEVEL_NODE;
+    return mapping->cpus_per_rank || mapping->level == LEVEL_NODE ? cpu_level(mapping)
+                                                                  : mapping->level;
+}
 
 static void fill_defaults(Mapping *mapping)
 {
     if (mapping->kind == MAP_DEFAULT) {
         mapping->level = mapping->cpus_per_rank > 1 ? LEVEL_NODE
                          : mapping->bind_typed      ? mapping->bind_level
-                         : mapping->hwthreads       ? LEVEL_HWTHREAD
-                                                    : LEVEL_CORE;
+                                                    : cpu_level(mapping);
         mapping->kind = mapping->level == LEVEL_NODE ? MAP_SLOT : MAP_OBJECT;
     }
     if (mapping->rank == RANK_DEFAULT && mapping->kind == MAP_OBJECT && mapping->span)
         mapping->rank = RANK_SPAN;
     if (mapping->oversubscribe && !mapping->bind_typed)
-        mapping->binds = false;
+        mapping->binds = mapping->overload = false;
     if (!mapping->binds)
-        mapping->bind_level =
-            mapping->oversubscribe && mapping->cpus_per_rank <= 1 ? LEVEL_NODE : LEVEL_CORE;
+        mapping->bind_level = default_binding(mapping);
+    mapping->contradictory |= mapping->kind != MAP_UNMODELLED && is_contradictory(mapping);
     mapping->binds |= mapping->cpus_per_rank > 1;
     mapping->cpus_per_rank = MAX(mapping->cpus_per_rank, 1);
 }
@@ -49,54 +73,67 @@ static int default_size(const Mapper *mapper)
                                       : offered_slots(mapper);
 }
 
-static int *free_cpus(const Mapping *mapping, Seat *seat, int object)
-{
-    if (!seat->free_cpus) {
-        seat->free_cpus = pool_new_n(int, (guint)seat_objects(seat, mapping->level));
-        for (int i = 0; i < seat_objects(seat, mapping->level); i++)
-            seat->free_cpus[i] =
-                topology_cpus(seat->host->topology, mapping->level, i, mapping->hwthreads);
-    }
-    return &seat->free_cpus[object];
-}
-
 static bool is_full(const Mapping *mapping, const Seat *seat)
 {
     return (seat_room(seat) == 0 && !mapping->oversubscribe) ||
            (seat->max_slots && seat->used >= seat->max_slots);
 }
 
-/* A default binding is given up on a host that has the slots for `count` ranks but not the CPUs. */
-static bool stays_bound(const Mapping *mapping, const Seat *seat, int count, int cpus)
+static bool is_bound(const Mapper *mapper)
 {
-    return mapping->bind_level != LEVEL_NODE &&
-           (mapping->binds || count <= cpus || count > seat->offered);
+    return mapper->mapping.bind_level != LEVEL_NODE && !mapper->unbound;
 }
 
-static int place_in_object(Mapper *mapper, Seat *seat, int object, int count, bool bound)
+/* A default binding is given up on a host that has the slots for `count` ranks but not the CPUs. */
+static void reconsider_binding(Mapper *mapper, Seat *seat, int count)
 {
     const Mapping *mapping = &mapper->mapping;
-    int *cpus = free_cpus(mapping, seat, object);
-    if (is_full(mapping, seat))
-        return 0;
-    count = mapping->oversubscribe ? count : MIN(count, seat_room(seat));
-    if (!bound || mapping->overload)
-        return mapper_place(mapper, seat, count);
-    count = mapper_place(mapper, seat, MIN(count, *cpus / mapping->cpus_per_rank));
-    *cpus -= count * mapping->cpus_per_rank;
-    return count;
+    mapper->unbound |= !mapping->binds && is_bound(mapper) && count <= seat->offered &&
+                       count > binding_free_cpus(mapping, seat, WHOLE_HOST);
 }
 
-/* Returns the count that the host settled for, which lack of slots or CPUs lowers. */
+/* The ranks that an object has the CPUs for. */
+static int cpu_room(const Mapper *mapper, Seat *seat, int object)
+{
+    const Mapping *mapping = &mapper->mapping;
+    if (!is_bound(mapper) || (mapping->overload && mapping->kind != MAP_PPR))
+        return G_MAXINT;
+    return binding_free_cpus(mapping, seat, object) / mapping->cpus_per_rank;
+}
+
+/* Places ranks until the host is full. Returns false if one could not be bound. */
+static bool place(Mapper *mapper, Seat *seat, int object, int count)
+{
+    const Mapping *mapping = &mapper->mapping;
+    mapper_place(mapper, seat, 0);
+    for (; count > 0 && mapper->left > 0 && !is_full(mapping, seat); count--) {
+        if (is_bound(mapper) && !binding_take_cpus(mapping, seat, object))
+            return false;
+        mapper_place(mapper, seat, 1);
+        if (mapping->rank != RANK_SPAN || object == WHOLE_HOST)
+            continue;
+        if (!seat->in_object)
+            seat->in_object = pool_new_n(int, (guint)seat_objects(seat, mapping->level));
+        seat->in_object[object]++;
+    }
+    return true;
+}
+
+/* Returns the count that the host settled for, which lack of slots or CPUs lowers. A binding that
+ * the last host gave up stays so for the next context. */
 static int place_on_host(Mapper *mapper, Seat *seat, int count)
 {
-    const Mapping *mapping = &mapper->mapping;
-    int cpus = *free_cpus(mapping, seat, 0);
-    count = mapping->oversubscribe ? count : MIN(count, seat->offered);
-    bool bound = stays_bound(mapping, seat, count, cpus);
-    if (bound && !mapping->overload && !is_full(mapping, seat) && cpus >= mapping->cpus_per_rank)
-        count = MIN(count, cpus / mapping->cpus_per_rank);
-    place_in_object(mapper, seat, 0, count, bound);
+    if (mapper->left == 0)
+        return count;
+    bool was_unbound = mapper->unbound;
+    count = mapper->mapping.oversubscribe ? count : MIN(count, seat->offered);
+    reconsider_binding(mapper, seat, count);
+    int room = is_full(&mapper->mapping, seat) ? -1 : cpu_room(mapper, seat, WHOLE_HOST);
+    if (room >= MIN(count, 1)) {
+        count = MIN(count, room);
+        place(mapper, seat, WHOLE_HOST, count);
+    }
+    mapper->unbound = mapper->left > 0 ? was_unbound : mapper->unbound;
     return count;
 }
 
@@ -125,20 +162,24 @@ static bool sweep_objects(Mapper *mapper, Seat *seat, bool *progress)
 {
     const Mapping *mapping = &mapper->mapping;
     bool all_had_cpus = true;
-    for (int object = 0; object < seat_objects(seat, mapping->level) && mapper->left; object++) {
-        if (*free_cpus(mapping, seat, object) < mapping->cpus_per_rank && !mapping->overload)
+    for (int object = 0; object < seat_objects(seat, mapping->level); object++) {
+        if (mapper->left == 0 || is_full(mapping, seat))
+            break;
+        if (binding_free_cpus(mapping, seat, object) < mapping->cpus_per_rank && !mapping->overload)
             all_had_cpus = false;
-        else if (place_in_object(mapper, seat, object, 1, mapping->bind_level != LEVEL_NODE))
-            *progress |= mapping->oversubscribe || seat_room(seat) > 0;
+        else if (place(mapper, seat, object, 1))
+            *progress |= !is_full(mapping, seat);
+        else
+            mapper->failed = true;
     }
-    return all_had_cpus;
+    return all_had_cpus && !mapper->failed;
 }
 
 /* Without span a host is swept until it is full, which an oversubscribed one never is. */
 static void map_by_object(Mapper *mapper)
 {
     const Mapping *mapping = &mapper->mapping;
-    for (bool progress = true; progress && mapper->left > 0;) {
+    for (bool progress = true; progress && mapper->left > 0 && !mapper->failed;) {
         progress = false;
         FOR_EACH (Seat, seat, mapper->seats) {
             bool again = seat_objects(seat, mapping->level) > 0;
@@ -149,20 +190,27 @@ static void map_by_object(Mapper *mapper)
     }
 }
 
-static void map_by_pattern(Mapper *mapper)
+static void fill_pattern(Mapper *mapper, Seat *seat)
 {
     const Mapping *mapping = &mapper->mapping;
+    int objects = seat_objects(seat, mapping->level);
+    reconsider_binding(mapper, seat, bounded((gint64)mapping->per_object * objects));
+    for (int i = 0; i < objects && mapper->left > 0; i++) {
+        int object = mapping->level == LEVEL_NODE ? WHOLE_HOST : i;
+        if (is_full(mapping, seat) || cpu_room(mapper, seat, object) < mapping->per_object)
+            continue;
+        /* Below a whole host PRRTE overshoots -np to fill an object, and crashes numbering the excess. */
+        bool overshoots = object != WHOLE_HOST && mapping->rank < RANK_FILL && mapper->left < mapping->per_object &&
+                          (mapping->oversubscribe || mapper->left < seat_room(seat));
+        mapper->failed |= !place(mapper, seat, object, mapping->per_object) || overshoots;
+    }
+}
+
+static void map_by_pattern(Mapper *mapper)
+{
     FOR_EACH (Seat, seat, mapper->seats) {
-        int objects = seat_objects(seat, mapping->level);
-        int cpus = 0;
-        for (int object = 0; object < objects; object++)
-            cpus += *free_cpus(mapping, seat, object);
-        bool bound =
-            stays_bound(mapping, seat, bounded((gint64)mapping->per_object * objects), cpus);
-        for (int object = 0; object < objects; object++)
-            if (!bound ||
-                *free_cpus(mapping, seat, object) / mapping->cpus_per_rank >= mapping->per_object)
-                place_in_object(mapper, seat, object, mapping->per_object, bound);
+        fill_pattern(mapper, seat);
+        mapper->unbound = false;
     }
 }
 
@@ -181,10 +229,22 @@ static void map(Mapper *mapper)
         map_by_slot(mapper);
 }
 
+/* A rankfile names each rank's CPUs itself. */
+static void map_entry(Mapper *mapper, Seat *seat)
+{
+    const Mapping *mapping = &mapper->mapping;
+    bool binds = mapping->kind == MAP_SEQ && is_bound(mapper);
+    mapper->failed |= is_full(mapping, seat) ||
+                      (binds && (cpu_room(mapper, seat, WHOLE_HOST) == 0 ||
+                                 !binding_take_cpus(mapping, seat, WHOLE_HOST)));
+    mapper_place(mapper, seat, 1);
+}
+
 static bool pins_to_one_core(const Mapping *mapping, int size)
 {
     return !mapping->oversubscribe &&
            (mapping->level == LEVEL_NODE ? size <= 2 : mapping->level >= LEVEL_L2);
 }
 
-const MappingRules PRRTE_RULES = {fill_defaults, default_size, map, pins_to_one_core};
+const MappingRules PRRTE_RULES = {fill_defaults, default_size, map,
+                                  map_entry,     NULL,         pins_to_one_core};

@@ -78,6 +78,8 @@ static void read_rank_by(Mapping *mapping, const char *text)
     else if (g_ascii_strcasecmp(kind, "span") == 0 ||
              (modifier && abbreviates(modifier, "span") && level_parse(kind, &mapping->rank_level)))
         mapping->rank = RANK_SPAN;
+    else if (abbreviates(kind, "fill"))
+        mapping->rank = RANK_FILL;
     else
         mapping->rank = RANK_SLOT; /* every other kind numbers one host after another */
 }
@@ -89,6 +91,7 @@ static void read_bind_to(Mapping *mapping, const char *text)
     mapping->binds = *level != '\0';
     mapping->bind_to_gpu = g_str_equal(level, "gpu");
     mapping->overload = modifiers && strstr(modifiers, "overload") && !strstr(modifiers, "no-over");
+    mapping->bind_optional = modifiers && strstr(modifiers, "if-sup");
     mapping->cpu_set |= abbreviates(level, "cpu-list") && !abbreviates(level, "core");
     if (!level_parse(level, &mapping->bind_level))
         mapping->bind_level = LEVEL_NODE;
@@ -114,11 +117,10 @@ static const struct {
     {"orte_rankfile", "rankfile", ORTE},
 };
 
-static bool replaces_parameter(const GPtrArray *typed, const Option *implied, Flavor flavor)
+static bool is_typed(const GPtrArray *typed, const Option *implied)
 {
     FOR_EACH (const Option, option, typed)
-        if (option->spec == implied->spec ||
-            (flavor == PRRTE && option->spec->role == implied->spec->role))
+        if (option->spec == implied->spec)
             return true;
     return false;
 }
@@ -133,7 +135,7 @@ static GPtrArray *implied_options(const GPtrArray *typed, const Mca *mca)
         Option *option = option_new(PARAMETERS[i].option, value, NULL);
         bool on = option->spec->arity ? !g_str_equal(value, "0")
                                       : mca_launcher_is_on(mca, PARAMETERS[i].parameter);
-        if (on && !replaces_parameter(typed, option, mca->flavor))
+        if (on && (mca->flavor == PRRTE || !is_typed(typed, option)))
             list_add(options, option);
     }
     return options;
@@ -150,25 +152,76 @@ static void read_option(Mapping *mapping, const Option *option, Flavor flavor)
         read_bind_to(mapping, option_meaning(option));
 }
 
-Mapping mapping_read(const GPtrArray *typed, const Mca *mca)
+static void read_orte(Mapping *mapping, GPtrArray *options, const GPtrArray *typed)
 {
-    Mapping mapping = {.modifiers = pool_list()};
-    GPtrArray *options = implied_options(typed, mca);
     g_ptr_array_extend(options, (GPtrArray *)typed, NULL, NULL);
     const Option *per_node = NULL;
     FOR_EACH (const Option, option, options) {
-        if (mca->flavor == ORTE && (option_is(option, "N") || option_is(option, "pernode")))
+        if (option_is(option, "N") || option_is(option, "pernode"))
             per_node = option;
         else
-            read_option(&mapping, option, mca->flavor);
+            read_option(mapping, option, ORTE);
     }
-    if (per_node && mapping.kind == MAP_DEFAULT)
-        read_option(&mapping, per_node, mca->flavor);
+    if (per_node && mapping->kind == MAP_DEFAULT)
+        read_option(mapping, per_node, ORTE);
     else if (per_node)
-        input_count(per_node->values[0] ? per_node->values[0] : "1", MAX_RANKS, &mapping.per_node);
+        input_count(per_node->values[0] ? per_node->values[0] : "1", MAX_RANKS, &mapping->per_node);
+    mapping->thread_slots = mapping->hwthreads |= mapping->bind_level == LEVEL_HWTHREAD;
+    FOR_EACH (const Option, option, options)
+        mapping->may_overload |= option_is(option, "oversubscribe");
+}
+
+static void keep_inherited(Mapping *policy)
+{
+    const GPtrArray *modifiers = policy->modifiers;
+    policy->modifiers = pool_list();
+    FOR_EACH (const char, modifier, modifiers)
+        if (!value_of(modifier, "pe="))
+            list_add(policy->modifiers, modifier);
+    policy->level = LEVEL_NODE;
+    policy->cpus_per_rank = 0;
+    policy->span = false;
+}
+
+/* A typed kind inherits some modifiers of the default policy. Without a typed kind, a policy that
+ * has one overrides --oversubscribe and --nolocal. */
+static void read_prrte(Mapping *mapping, const GPtrArray *implied, const GPtrArray *typed)
+{
+    Mapping own = {.modifiers = pool_list()};
+    FOR_EACH (const Option, option, typed) {
+        read_option(&own, option, PRRTE);
+        mapping->thread_slots |= option_is(option, "use-hwthread-cpus");
+    }
+    FOR_EACH (const Option, option, implied)
+        read_option(mapping, option, PRRTE);
+    Mapping policy = *mapping;
+    if (own.kind != MAP_DEFAULT)
+        keep_inherited(mapping);
+    bool has_modifiers = policy.modifiers->len > 0;
+    FOR_EACH (const Option, option, typed)
+        read_option(mapping, option, PRRTE);
+    mapping->contradictory = own.cpus_per_rank && own.binds && own.bind_level < LEVEL_CORE;
+    if (own.kind != MAP_DEFAULT || policy.kind == MAP_DEFAULT)
+        return;
+    list_add(mapping->ignored, mapping->oversubscribe ? "oversubscribe" : "nooversubscribe");
+    if (mapping->nolocal)
+        list_add(mapping->ignored, "nolocal");
+    mapping->oversubscribe = policy.oversubscribe;
+    mapping->nolocal = policy.nolocal;
+    mapping->contradictory |= policy.kind == MAP_PPR && has_modifiers;
+}
+
+Mapping mapping_read(const GPtrArray *typed, const Mca *mca)
+{
+    Mapping mapping = {.modifiers = pool_list(),
+                       .ignored = pool_list(),
+                       .bind_typed = options_with(typed, ROLE_BIND_TO)->len > 0};
+    if (mca->flavor == ORTE)
+        read_orte(&mapping, implied_options(typed, mca), typed);
+    else
+        read_prrte(&mapping, implied_options(typed, mca), typed);
     if (g_strcmp0(mca_launcher(mca, "rmaps"), "seq") == 0)
         mapping.kind = MAP_SEQ;
-    mapping.bind_typed = options_with(typed, ROLE_BIND_TO)->len > 0;
     mapping.hwthreads |= mapping.kind == MAP_OBJECT && mapping.level == LEVEL_HWTHREAD;
     return mapping;
 }
@@ -184,9 +237,15 @@ Mapping mapping_by_slot(const Mapping *mapping)
     Mapping by_slot = *mapping;
     by_slot.kind = MAP_SLOT;
     by_slot.level = LEVEL_NODE;
-    by_slot.rank = mapping_is_cyclic(mapping) ? RANK_NODE : RANK_SLOT;
+    if (mapping->rank != RANK_DEFAULT || mapping_is_cyclic(mapping))
+        by_slot.rank = mapping_is_cyclic(mapping) ? RANK_NODE : RANK_SLOT;
     by_slot.per_node = by_slot.per_object = 0;
     by_slot.span = false;
+    by_slot.hwthreads = mapping->thread_slots;
+    FOR_EACH (const char, modifier, mapping->modifiers)
+        by_slot.hwthreads |= abbreviates(modifier, "hwtcpus");
+    FOR_EACH (const char, modifier, mapping->ignored)
+        read_modifier(&by_slot, modifier, PRRTE);
     return by_slot;
 }
 
@@ -196,7 +255,8 @@ GPtrArray *mapping_by_slot_options(const Mapping *mapping, Flavor flavor)
     const char *modifiers = pool_join(mapping->modifiers, flavor == ORTE ? "," : ":");
     list_add(options,
              option_new("map-by", pool_printf("slot%s%s", *modifiers ? ":" : "", modifiers), NULL));
-    if (mapping->rank == RANK_NODE)
-        list_add(options, option_new("rank-by", "node", NULL));
+    if (mapping->rank != RANK_DEFAULT)
+        list_add(options,
+                 option_new("rank-by", mapping->rank == RANK_NODE ? "node" : "slot", NULL));
     return options;
 }

@@ -15,7 +15,7 @@ typedef enum {
     MAP_UNMODELLED, /* by distance, by a list of CPUs, by device */
 } MapKind;
 
-typedef enum { RANK_DEFAULT, RANK_SLOT, RANK_NODE, RANK_SPAN } RankKind;
+typedef enum { RANK_DEFAULT, RANK_SLOT, RANK_NODE, RANK_FILL, RANK_SPAN } RankKind;
 
 typedef struct {
     MapKind kind;
@@ -27,9 +27,12 @@ typedef struct {
     bool span;
     bool oversubscribe;
     bool nolocal;
-    bool hwthreads;
+    bool hwthreads;       /* count as CPUs */
+    bool thread_slots;    /* ...and as the slots of a host without a count */
+    bool contradictory;   /* mpirun rejects these options, whatever the hosts */
     bool chooses_gpus;    /* --map-by device= */
     GPtrArray *modifiers; /* those of --map-by that still apply under another kind */
+    GPtrArray *ignored;   /* modifiers that PRRTE drops until a kind is typed too */
 
     RankKind rank;
     Level rank_level; /* of ORTE's RANK_SPAN */
@@ -38,6 +41,8 @@ typedef struct {
     bool bind_typed;  /* ...on the command line */
     Level bind_level; /* LEVEL_NODE for "none" */
     bool overload;
+    bool may_overload;  /* ORTE's --oversubscribe, which a --bind-to in the last context overrides */
+    bool bind_optional; /* if-supported */
     bool bind_to_gpu; /* gpirun's own --bind-to gpu */
     bool cpu_set;
 } Mapping;

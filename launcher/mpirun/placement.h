@@ -16,12 +16,21 @@ typedef struct {
     int ranks;
 } Group;
 
+/* A host's slots for all contexts together. */
+typedef struct {
+    int count;
+    bool counted; /* by the user or a scheduler, rather than by mpirun's default */
+    int most;     /* max_slots; or 0 */
+} Slots;
+
 /* Unless PLACED, the ranks are spread over the slots as a stand-in. */
 typedef struct {
     Outcome outcome;
     GPtrArray *groups;     /* in context order */
     GPtrArray *rank_hosts; /* the Host of each rank */
     int *ranks_on;         /* by host index */
+    Slots *slots;          /* by host index */
+    bool contradictory; /* it FAILS for its options, which no other hosts or counts cure */
     bool pins_to_one_core; /* by default, with no binding chosen */
 } Placement;
 
@@ -29,3 +38,5 @@ const Placement *placement_predict(const Job *job);
 
 /* The slots that a share stands for. */
 int placement_slots(const Job *job, const Share *share);
+/* The most ranks that a binding which was asked for lets a host have; or MAX_RANKS. */
+int placement_cpu_limit(const Job *job, const Host *host);

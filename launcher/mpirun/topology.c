@@ -31,11 +31,14 @@ static void parse_level(char *text, Topology *topology)
     if (!level_parse(strsep(&text, "="), &level) || level >= LEVEL_CORE)
         return;
     const GPtrArray *counts = pool_split(text, ",");
-    int *cores = pool_new_n(int, counts->len + 1);
-    for (guint i = 0; i < counts->len; i++)
-        input_count(counts->pdata[i], MAX_CORES, &cores[i]);
+    int *first = pool_new_n(int, counts->len + 2);
+    for (guint i = 0; i < counts->len; i++) {
+        int cores = 0;
+        input_count(counts->pdata[i], MAX_CORES, &cores);
+        first[i + 1] = MIN(first[i] + cores, MAX_CORES);
+    }
     topology->objects[level] = (int)counts->len;
-    topology->cores[level] = cores;
+    topology->first_core[level] = first;
 }
 
 const Topology *topology_parse(const char *objects, long threads_per_core)
@@ -53,6 +56,17 @@ const Topology *topology_parse(const char *objects, long threads_per_core)
 
 int topology_cpus(const Topology *topology, Level level, int object, bool hwthreads)
 {
-    int cores = level < LEVEL_CORE ? topology->cores[level][object] : 1;
+    const int *first = level < LEVEL_CORE ? &topology->first_core[level][object] : NULL;
+    int cores = first ? first[1] - first[0] : 1;
     return hwthreads && level != LEVEL_HWTHREAD ? cores * topology->threads_per_core : cores;
+}
+
+/* Memory-only NUMA nodes repeat their neighbours' cores, so a level may list more than there are. */
+Threads topology_threads(const Topology *topology, Level level, int object)
+{
+    int all = MAX(topology->objects[LEVEL_HWTHREAD], 1);
+    int core = level < LEVEL_CORE ? topology->first_core[level][object] : object;
+    int first = level == LEVEL_HWTHREAD ? object : core * topology->threads_per_core % all;
+    int end = first + topology_cpus(topology, level, object, true);
+    return (Threads){first, MIN(end, topology->objects[LEVEL_HWTHREAD])};
 }

@@ -17,9 +17,15 @@ typedef enum {
 
 typedef struct {
     int objects[LEVELS];
-    const int *cores[LEVEL_CORE]; /* in each object of a level */
+    const int *first_core[LEVEL_CORE]; /* of each object of a level, and of the one after the last */
     int threads_per_core;
 } Topology;
+
+/* A run of hardware threads, numbered core by core. */
+typedef struct {
+    int first;
+    int end;
+} Threads;
 
 /* Like mpirun, takes any case and any beginning of a name. */
 bool level_parse(const char *name, Level *level);
@@ -27,3 +33,4 @@ bool level_parse(const char *name, Level *level);
 const Topology *topology_parse(const char *objects, long threads_per_core);
 /* The cores, or the hardware threads, in one object. */
 int topology_cpus(const Topology *topology, Level level, int object, bool hwthreads);
+Threads topology_threads(const Topology *topology, Level level, int object);

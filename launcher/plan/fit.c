@@ -53,9 +53,9 @@ static bool fit(Plan *plan, int mode, Report *report)
     Outcome outcome = plan->placement->outcome;
     bool is_auto = has_auto_count(typed);
     bool fits = placement_fits(plan, plan->placement, false);
-    if (outcome == PLACED && fits && !is_auto)
+    if (outcome == PLACED && fits && (!is_auto || job_is_placed_by_hand(typed)))
         return true;
-    if (outcome == PLACEMENT_GUESSED || job_is_placed_by_hand(typed))
+    if (outcome == PLACEMENT_GUESSED || plan->placement->contradictory || job_is_placed_by_hand(typed))
         return fit_unmoved(plan, report);
     Quotas quotas = quotas_compute(plan, false);
     if (falls_short(&quotas, mode == FIT_SHRINK)) {

@@ -8,7 +8,7 @@ static const double ROUNDING = 1e-6;
 typedef struct {
     const Plan *plan;
     bool ignore_ceilings;
-    double *load; /* by host index, from the contexts settled so far */
+    guint searches;
     Quotas result;
 } Ledger;
 
@@ -32,40 +32,61 @@ double quota_load(const Need *need, int ranks)
                : (double)ranks * need->gpus_per_rank / need->ranks_per_gpu;
 }
 
-/* What -N or ppr asks for on a host; 0 under any other mapping. */
-static int pattern_ranks(const Mapping *mapping, const Host *host)
+int quota_pattern(const Mapping *mapping, const Host *host)
 {
     return mapping->kind == MAP_PPR
                ? bounded((gint64)mapping->per_object * host->topology->objects[mapping->level])
                : mapping->per_node;
 }
 
-static int slot_ceiling(const Ledger *ledger, const Context *context, const Share *share, int slots)
+static Tally *tally_of(const Ledger *ledger, const Quota *quota)
+{
+    return &ledger->result.tallies[quota->share->host->index];
+}
+
+static int gpu_room(const Ledger *ledger, const Quota *quota)
+{
+    return quota_room(&quota->demand->context->program->need,
+                      ledger->plan->by_index[quota->share->host->index]->capacity,
+                      tally_of(ledger, quota)->load);
+}
+
+static int host_ceiling(Ledger *ledger, const HostPlan *host)
+{
+    const Job *job = ledger->plan->job;
+    const Slots *slots = &ledger->plan->placement->slots[host->host->index];
+    const Share *granted =
+        job->allocation ? host_list_find(job->allocation->hosts, host->host) : NULL;
+    int ceiling = slots->most ? slots->most : MAX_RANKS;
+    if (!job->mapping.oversubscribe && slots->counted && !ledger->ignore_ceilings)
+        ceiling = MIN(ceiling, slots->count);
+    if (!job->mapping.oversubscribe && granted)
+        ceiling = MIN(ceiling, granted->slots);
+    int by_cpus = placement_cpu_limit(job, host->host);
+    ledger->result.cpus_limit |= by_cpus < MIN(ceiling, host->capacity);
+    return MIN(ceiling, by_cpus);
+}
+
+/* PRRTE adds up the counts that contexts give one host. ORTE reads one of them as the total. */
+static bool has_own_count(const Job *job, const Context *context)
+{
+    return job->runtime->flavor == PRRTE && context->hosts && context->from_dash_host;
+}
+
+static int own_ceiling(const Ledger *ledger, const Context *context, const Share *share, int slots)
 {
     const Job *job = ledger->plan->job;
     const Need *need = &context->program->need;
-    const Host *host = share->host;
-    int taken = ledger->result.ranks[host->index];
     int ceiling = MAX_RANKS;
     if (!job->mapping.oversubscribe || context->np_auto) {
-        const Share *granted =
-            job->allocation ? host_list_find(job->allocation->hosts, host) : NULL;
-        if (share->counted && !ledger->ignore_ceilings)
+        bool is_own = has_own_count(job, context) || context->np_auto;
+        if (share->counted && is_own && !ledger->ignore_ceilings)
             ceiling = slots;
         else if (need->gpus_per_rank == 0 || need->optional)
-            ceiling = MAX(slots, ledger->plan->by_index[host->index]->capacity);
-        ceiling = granted ? MIN(ceiling, granted->slots - taken) : ceiling;
+            ceiling = MAX(slots, ledger->plan->by_index[share->host->index]->capacity);
     }
-    if (share->max_slots)
-        ceiling = MIN(ceiling, share->max_slots - taken);
-    if (pattern_ranks(&job->mapping, host))
-        ceiling = MIN(ceiling, pattern_ranks(&job->mapping, host));
-    if (job->mapping.cpus_per_rank > 1 && !job->mapping.oversubscribe && !job->mapping.overload)
-        ceiling =
-            MIN(ceiling, topology_cpus(host->topology, LEVEL_NODE, 0, job->mapping.hwthreads) /
-                                 job->mapping.cpus_per_rank -
-                             taken);
-    return MAX(ceiling, 0);
+    int pattern = quota_pattern(&job->mapping, share->host);
+    return pattern ? MIN(ceiling, pattern) : ceiling;
 }
 
 /* "-np auto" takes a rank for each GPU, where sharing would allow any number. */
@@ -77,23 +98,28 @@ static int auto_ranks(const Need *need, const HostPlan *host, int room, int slot
     return has_gpus ? host->capacity / need->gpus_per_rank : slots;
 }
 
-static Quota *quota_new(const Ledger *ledger, const Context *context, const Share *share)
+static Quota *quota_new(const Ledger *ledger, Demand *demand, const Share *share)
 {
     const Job *job = ledger->plan->job;
-    const Need *need = &context->program->need;
+    const Context *context = demand->context;
     const HostPlan *host = ledger->plan->by_index[share->host->index];
-    /* PRRTE adds up the counts that contexts give one host. ORTE reads each as the total. */
-    bool is_total = job->runtime->flavor == ORTE || !context->hosts;
-    int slots = MAX(
-        placement_slots(job, share) - (is_total ? ledger->result.ranks[share->host->index] : 0), 0);
-    Quota quota = {share, slot_ceiling(ledger, context, share, slots),
-                   quota_room(need, host->capacity, ledger->load[share->host->index]), 0, 0};
+    Quota *quota = pool_copy((&(Quota){.share = share, .demand = demand}));
+    Tally *tally = tally_of(ledger, quota);
+    int typed = has_own_count(job, context)
+                    ? placement_slots(job, share)
+                    : ledger->plan->placement->slots[share->host->index].count;
+    int slots = has_own_count(job, context) ? typed : MAX(typed - tally->ranks, 0);
+    quota->own_ceiling = own_ceiling(ledger, context, share, context->np_auto ? slots : typed);
+    quota->ceiling = MIN(quota->own_ceiling, tally->ceiling - tally->ranks);
+    quota->room = gpu_room(ledger, quota);
     if (context->np_auto)
-        slots = auto_ranks(need, host, quota.room, slots);
-    else if (pattern_ranks(&job->mapping, share->host))
-        slots = quota.ceiling;
-    quota.slots = MIN(slots, MIN(quota.ceiling, quota.room));
-    return pool_copy(&quota);
+        slots = auto_ranks(&context->program->need, host, quota->room, slots);
+    else if (quota_pattern(&job->mapping, share->host))
+        slots = quota->ceiling;
+    quota->slots = MIN(slots, MIN(quota->ceiling, quota->room));
+    tally->quotas = tally->quotas ? tally->quotas : pool_list();
+    list_add(tally->quotas, quota);
+    return quota;
 }
 
 static int *slots_of(Quota *quota, int *limit)
@@ -127,6 +153,55 @@ static int raise_counts(const GPtrArray *quotas, int *(*count_of)(Quota *, int *
     return amount;
 }
 
+static void book(const Ledger *ledger, const Quota *quota, int ranks)
+{
+    Tally *tally = tally_of(ledger, quota);
+    tally->ranks += ranks;
+    tally->slots = MAX(tally->slots, tally->ranks);
+    tally->load += quota_load(&quota->demand->context->program->need, ranks);
+}
+
+static void add_ranks(const Ledger *ledger, Quota *quota, int ranks)
+{
+    quota->ranks += ranks;
+    book(ledger, quota, ranks);
+}
+
+static bool has_room(const Ledger *ledger, const Quota *quota)
+{
+    const Tally *tally = tally_of(ledger, quota);
+    return quota->ranks < quota->own_ceiling && tally->ranks < tally->ceiling &&
+           gpu_room(ledger, quota) > 0;
+}
+
+/* Places one more rank, if need be where another context's rank was, which then moves on in the
+ * same way: an augmenting path, as in bipartite matching. */
+// NOLINTNEXTLINE(misc-no-recursion): a level for each context
+static bool make_room(Ledger *ledger, Demand *demand)
+{
+    demand->searched = ledger->searches;
+    FOR_EACH (Quota, quota, demand->quotas) {
+        if (has_room(ledger, quota)) {
+            add_ranks(ledger, quota, 1);
+            return true;
+        }
+    }
+    FOR_EACH (Quota, quota, demand->quotas) {
+        FOR_EACH (Quota, other, tally_of(ledger, quota)->quotas) {
+            if (other->ranks == 0 || other->demand->searched == ledger->searches)
+                continue;
+            add_ranks(ledger, other, -1);
+            int taken = has_room(ledger, quota);
+            add_ranks(ledger, quota, taken);
+            if (taken && make_room(ledger, other->demand))
+                return true;
+            add_ranks(ledger, quota, -taken);
+            add_ranks(ledger, other, 1);
+        }
+    }
+    return false;
+}
+
 static void settle(Ledger *ledger, Demand *demand)
 {
     const Job *job = ledger->plan->job;
@@ -136,7 +211,7 @@ static void settle(Ledger *ledger, Demand *demand)
     FOR_EACH (const Share, share, hosts->shares) {
         if (!ledger->plan->by_index[share->host->index])
             continue;
-        Quota *quota = quota_new(ledger, context, share);
+        Quota *quota = quota_new(ledger, demand, share);
         list_add(demand->quotas, quota);
         offered += quota->slots;
     }
@@ -145,12 +220,14 @@ static void settle(Ledger *ledger, Demand *demand)
     bool spreads = job->mapping.kind == MAP_NODE || job->mapping.span;
     demand->held = demand->wanted - raise_counts(demand->quotas, ranks_of, demand->wanted, spreads);
     FOR_EACH (const Quota, quota, demand->quotas) {
-        guint index = quota->share->host->index;
-        Quotas *result = &ledger->result;
-        result->slots[index] = MAX(result->slots[index], result->ranks[index] + quota->slots);
-        result->ranks[index] += quota->ranks;
-        ledger->load[index] += quota_load(&context->program->need, quota->ranks);
+        Tally *tally = tally_of(ledger, quota);
+        tally->slots = MAX(tally->slots, tally->ranks + quota->slots);
+        book(ledger, quota, quota->ranks);
     }
+    for (ledger->searches++; demand->held < MAX(demand->wanted, 1) && make_room(ledger, demand);
+         ledger->searches++)
+        demand->held++;
+    demand->wanted = MAX(demand->wanted, demand->held);
 }
 
 static guint freedom(const Demand *demand)
@@ -169,10 +246,9 @@ static gint by_freedom(gconstpointer one, gconstpointer other)
 Quotas quotas_compute(const Plan *plan, bool ignore_ceilings)
 {
     guint hosts = plan->job->table->all->len;
-    Ledger ledger = {plan,
-                     ignore_ceilings,
-                     pool_new_n(double, hosts),
-                     {pool_list(), pool_new_n(int, hosts), pool_new_n(int, hosts)}};
+    Ledger ledger = {plan, ignore_ceilings, 0, {pool_list(), pool_new_n(Tally, hosts), false}};
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        ledger.result.tallies[host->host->index].ceiling = host_ceiling(&ledger, host);
     GPtrArray *in_turn = pool_list();
     FOR_EACH (const Context, context, plan->job->contexts) {
         Demand *demand = pool_new(Demand);

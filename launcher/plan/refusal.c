@@ -101,11 +101,12 @@ typedef struct {
     gint64 room;
     int world_size; /* of the ranks that need a GPU */
     gint64 gpus;
+    bool cpus_limit;
 } Shortage;
 
 static Shortage measure(const Plan *plan, const Quotas *quotas)
 {
-    Shortage shortage = {.demand = quotas->demands->pdata[0]};
+    Shortage shortage = {.demand = quotas->demands->pdata[0], .cpus_limit = quotas->cpus_limit};
     for (guint i = quotas->demands->len; i-- > 0;) {
         const Demand *demand = quotas->demands->pdata[i];
         if (demand->held < demand->wanted || demand->held == 0)
@@ -133,7 +134,8 @@ static Diagnostic *describe_shortage(const Shortage *shortage, Severity severity
                           shortage_formula(need, shortage->gpus, shortage->world_size));
     if (shortage->ceiling < wanted)
         return report_add(report, CODE_TOO_FEW_SLOTS, severity,
-                          "slots (%" G_GINT64_FORMAT ") < ranks (%d)", shortage->ceiling, wanted);
+                          "slots (%" G_GINT64_FORMAT ") < ranks (%d)%s", shortage->ceiling, wanted,
+                          shortage->cpus_limit ? ", as each rank is bound to CPUs of its own" : "");
     gint64 within_slots = (gint64)demand->held * need->gpus_per_rank / MAX(need->ranks_per_gpu, 1);
     return report_add(report, CODE_TOO_FEW_GPUS, severity, "%s, within the slots given",
                       shortage_formula(need, within_slots, wanted));

@@ -6,11 +6,17 @@ typedef struct {
     bool drops_hosts; /* those without GPUs, which are otherwise kept for MPI_Comm_spawn */
     bool exact;       /* leaves no spare slots */
     bool by_slot;
+    bool shared_last; /* so that a context fills its own hosts before one that it shares */
 } Strategy;
 
 static const Strategy STRATEGIES[] = {
-    {false, false, false, false}, {true, false, false, false}, {true, true, false, false},
-    {true, true, false, true},    {true, true, true, false},   {true, true, true, true},
+    {.sets_slots = false},
+    {.sets_slots = true},
+    {.sets_slots = true, .drops_hosts = true},
+    {.sets_slots = true, .drops_hosts = true, .by_slot = true},
+    {.sets_slots = true, .drops_hosts = true, .exact = true},
+    {.sets_slots = true, .drops_hosts = true, .exact = true, .by_slot = true},
+    {.sets_slots = true, .drops_hosts = true, .exact = true, .by_slot = true, .shared_last = true},
 };
 
 bool placement_fits(const Plan *plan, const Placement *placement, bool physical)
@@ -29,32 +35,79 @@ bool placement_fits(const Plan *plan, const Placement *placement, bool physical)
     return true;
 }
 
+static bool keeps_ceilings(const Plan *plan, const Quotas *quotas, const Placement *placement)
+{
+    FOR_EACH (const Group, group, placement->groups) {
+        guint index = group->host->index;
+        int pattern = quota_pattern(&plan->job->mapping, group->host);
+        if (placement->ranks_on[index] > quotas->tallies[index].ceiling ||
+            (pattern && group->ranks > pattern))
+            return false;
+    }
+    return true;
+}
+
+/* A context that names no hosts stays so, and takes what the others' lists leave. */
+static bool follows_others(const Plan *plan, const Demand *demand, Strategy strategy)
+{
+    return !demand->context->hosts && !plan->job->allocation && !strategy.exact;
+}
+
 static int slots_to_write(const Plan *plan, const Quotas *quotas, const Quota *quota,
                           Strategy strategy)
 {
-    guint index = quota->share->host->index;
-    if (!strategy.exact)
-        return quotas->slots[index];
-    return plan->job->runtime->flavor == ORTE && quota->ranks ? quotas->ranks[index] : quota->ranks;
+    const Tally *tally = &quotas->tallies[quota->share->host->index];
+    if (plan->job->runtime->flavor == ORTE)
+        return !strategy.exact ? tally->slots : quota->ranks ? tally->ranks : 0;
+    /* PRRTE adds up the lists, so the spare slots go into one only. */
+    int spare = strategy.exact || quota != tally->quotas->pdata[0] ? 0 : tally->slots - tally->ranks;
+    FOR_EACH (const Quota, other, tally->quotas)
+        if (quota == tally->quotas->pdata[0] && follows_others(plan, other->demand, strategy))
+            spare += other->ranks;
+    return quota->ranks + spare;
 }
 
-static void set_hosts(const Plan *plan, const Quotas *quotas, const Demand *demand,
-                      Strategy strategy, Context *context)
+/* Returns whether the list differs from the typed one. */
+static bool list_hosts(const Plan *plan, const Quotas *quotas, const Demand *demand,
+                       Strategy strategy, HostList *list)
 {
-    HostList *list = host_list_new();
-    bool differs = !context->hosts;
-    FOR_EACH (const Quota, quota, demand->quotas) {
-        Share share = {quota->share->host, slots_to_write(plan, quotas, quota, strategy), true,
-                       quota->share->max_slots};
-        if (share.slots > 0 || !strategy.drops_hosts)
-            host_list_add(list, share.slots > 0 ? share : *quota->share);
-        differs |= share.slots > 0 ? share.slots != placement_slots(plan->job, quota->share)
-                                   : strategy.drops_hosts;
+    bool differs = !demand->context->hosts;
+    for (int late = 0; late <= 1; late++) {
+        FOR_EACH (const Quota, quota, demand->quotas) {
+            const Tally *tally = &quotas->tallies[quota->share->host->index];
+            if (late != (strategy.shared_last && quota->ranks < tally->ranks))
+                continue;
+            Share share = {quota->share->host, slots_to_write(plan, quotas, quota, strategy), true,
+                           quota->share->max_slots};
+            if (share.slots > 0 || !strategy.drops_hosts)
+                host_list_add(list, share.slots > 0 ? share : *quota->share);
+            differs |= share.slots > 0 ? share.slots != placement_slots(plan->job, quota->share)
+                                       : strategy.drops_hosts;
+        }
     }
-    if (differs) {
-        context->hosts = list;
+    return differs || strategy.shared_last;
+}
+
+/* mpirun does not take -H for some contexts and a hostfile for others, so all lists are rewritten
+ * or none is. */
+static void set_hosts(const Plan *plan, const Quotas *quotas, Strategy strategy, Job *job)
+{
+    GPtrArray *lists = pool_list();
+    bool differs = false;
+    bool by_file = true;
+    FOR_EACH (const Demand, demand, quotas->demands) {
+        HostList *list = follows_others(plan, demand, strategy) ? NULL : host_list_new();
+        differs |= list && list_hosts(plan, quotas, demand, strategy, list);
+        by_file &= demand->context->hostfile || !demand->context->hosts;
+        list_add(lists, list);
+    }
+    for (guint i = 0; differs && i < lists->len; i++) {
+        Context *context = job->contexts->pdata[i];
+        if (!lists->pdata[i])
+            continue;
+        context->hosts = lists->pdata[i];
         context->form = HOSTS_REWRITTEN;
-        context->from_dash_host = !context->hostfile || plan->job->contexts->len > 1;
+        context->from_dash_host = !by_file || (lists->len > 1 && job->runtime->flavor == PRRTE);
     }
 }
 
@@ -72,13 +125,12 @@ static const Job *apply(const Plan *plan, const Quotas *quotas, Strategy strateg
     for (guint i = 0; i < job->contexts->len; i++) {
         Context *context = job->contexts->pdata[i];
         const Demand *demand = quotas->demands->pdata[i];
-        bool follows_others = !context->hosts && !job->allocation && !strategy.exact;
-        if (strategy.sets_slots && !follows_others)
-            set_hosts(plan, quotas, demand, strategy, context);
         int before = context->np != NP_UNSET ? context->np : typed_ranks(plan, demand->context);
         context->np_rewritten = demand->held != before || context->np_auto;
         context->np = context->np_rewritten ? demand->held : context->np;
     }
+    if (strategy.sets_slots)
+        set_hosts(plan, quotas, strategy, job);
     if (strategy.by_slot) {
         job->mapping = mapping_by_slot(&job->mapping);
         job->mapping_rewritten = true;
@@ -103,7 +155,7 @@ Rewrite rewrite_for(const Plan *plan, const Quotas *quotas)
         const Job *job = apply(plan, quotas, *strategy);
         const Placement *placement = placement_predict(job);
         if (placement->outcome == PLACED && placement->rank_hosts->len == size &&
-            placement_fits(plan, placement, false))
+            placement_fits(plan, placement, false) && keeps_ceilings(plan, quotas, placement))
             return (Rewrite){job, placement};
     }
     return (Rewrite){0};

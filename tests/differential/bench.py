@@ -14,6 +14,8 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 HOST_FILES = Path("/run/cluster/hosts")
 DEADLINE = 60
+TRIES = 3
+REFUSED = 125
 # Open MPI 5.0 now and then hangs after the last rank, or after an error.
 AFTER_RANKS, AFTER_ERROR = 0.3, 15
 RANK_LINE = re.compile(r"^(\d+) (\w+) (\d+) (\S+)$", re.MULTILINE)
@@ -73,7 +75,7 @@ def wait_for(process, log):
     return process.wait()
 
 
-def launch(argv, env):
+def launch_once(argv, env):
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                    start_new_session=True)
@@ -82,6 +84,15 @@ def launch(argv, env):
     ranks = ranks_in(text)
     return Result([rank[1] for rank in ranks], [rank[3] for rank in ranks], status,
                   RANK_LINE.sub("", text).strip()[:2000])
+
+
+def launch(argv, env):
+    """Open MPI 5.0 now and then crashes or loses a rank's output, so a failure needs a reason."""
+    for _ in range(TRIES):
+        result = launch_once(argv, env)
+        if result.hosts or result.status == REFUSED or "-" * 70 in result.said:
+            break
+    return result
 
 
 def predict(case, env):

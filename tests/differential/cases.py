@@ -89,6 +89,8 @@ class Generator(random.Random):
         """Gives a value by its option, by --mca or by the environment."""
         name = orte_name if self.orte else prrte_name
         way = self.weighted(option=8, mca=1, env=1) if name else "option"
+        if way != "option" and not self.orte and value:
+            value = value.replace("socket", "package")  # only its options know the old name
         if way == "option":
             self.case.options += [option] + [value] * (value is not None)
         elif way == "mca":
@@ -177,10 +179,17 @@ class Generator(random.Random):
     def rankfile(self):
         case = self.case
         named = [host for host, _ in case.contexts[0].mentions or case.default_mentions]
+        if not self.orte and not case.contexts[0].mentions:
+            self.name_hosts(case.contexts[0], False)
+            named = [host for host, _ in case.contexts[0].mentions]
         size = sum(context.np or 2 for context in case.contexts)
         hosts = self.choices(named or HOSTS, k=size + self.choice([0, 0, 0, 1]))
-        lines = [f"rank {rank}={host} slot={hosts[:rank].count(host) % 2}\n"
-                 for rank, host in enumerate(hosts)]
+        cores = [hosts[:rank].count(host) for rank, host in enumerate(hosts)]
+        lines = [f"rank {rank}={host} slot={core}\n" for rank, (host, core) in
+                 enumerate(zip(hosts, cores))]
+        for host, core in zip(hosts, cores):
+            if core >= case.cpus[host].count("core"):
+                case.cpus[host] = Cpus(2, 2, 6, 1)
         case.files["ranks"] = lines[0] + "".join(self.sample(lines[1:], len(lines) - 1))
         case.options += (["--rankfile", "ranks"] if self.orte or self.chance(0.5)
                          else ["--map-by", "rankfile:file=ranks"])
@@ -198,7 +207,7 @@ class Generator(random.Random):
         if not case.oversubscribe and self.chance(0.15):
             case.oversubscribe = True
             self.setting("--oversubscribe", None, "rmaps_base_oversubscribe", None)
-        if self.chance(0.07):
+        if self.chance(0.07) and not case.by_hand:
             case.nolocal = True
             self.setting("--nolocal", None, "rmaps_base_no_schedule_local", None)
 
