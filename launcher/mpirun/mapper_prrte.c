@@ -101,14 +101,13 @@ static int cpu_room(const Mapper *mapper, Seat *seat, int object)
     return binding_free_cpus(mapping, seat, object) / mapping->cpus_per_rank;
 }
 
-/* Places ranks until the host is full. Returns false if one could not be bound. */
-static bool place(Mapper *mapper, Seat *seat, int object, int count)
+/* Places ranks until the host is full. */
+static void place(Mapper *mapper, Seat *seat, int object, int count)
 {
     const Mapping *mapping = &mapper->mapping;
     mapper_place(mapper, seat, 0);
     for (; count > 0 && mapper->left > 0 && !is_full(mapping, seat); count--) {
-        if (is_bound(mapper) && !binding_take_cpus(mapping, seat, object))
-            return false;
+        mapper->failed |= is_bound(mapper) && !binding_take_cpus(mapping, seat, object);
         mapper_place(mapper, seat, 1);
         if (mapping->rank != RANK_SPAN || object == WHOLE_HOST)
             continue;
@@ -116,7 +115,6 @@ static bool place(Mapper *mapper, Seat *seat, int object, int count)
             seat->in_object = pool_new_n(int, (guint)seat_objects(seat, mapping->level));
         seat->in_object[object]++;
     }
-    return true;
 }
 
 /* Returns the count that the host settled for, which lack of slots or CPUs lowers. A binding that
@@ -165,21 +163,21 @@ static bool sweep_objects(Mapper *mapper, Seat *seat, bool *progress)
     for (int object = 0; object < seat_objects(seat, mapping->level); object++) {
         if (mapper->left == 0 || is_full(mapping, seat))
             break;
-        if (binding_free_cpus(mapping, seat, object) < mapping->cpus_per_rank && !mapping->overload)
+        if (!mapping->overload && binding_free_cpus(mapping, seat, object) < mapping->cpus_per_rank) {
             all_had_cpus = false;
-        else if (place(mapper, seat, object, 1))
-            *progress |= !is_full(mapping, seat);
-        else
-            mapper->failed = true;
+            continue;
+        }
+        place(mapper, seat, object, 1);
+        *progress |= !is_full(mapping, seat);
     }
-    return all_had_cpus && !mapper->failed;
+    return all_had_cpus;
 }
 
 /* Without span a host is swept until it is full, which an oversubscribed one never is. */
 static void map_by_object(Mapper *mapper)
 {
     const Mapping *mapping = &mapper->mapping;
-    for (bool progress = true; progress && mapper->left > 0 && !mapper->failed;) {
+    for (bool progress = true; progress && mapper->left > 0;) {
         progress = false;
         FOR_EACH (Seat, seat, mapper->seats) {
             bool again = seat_objects(seat, mapping->level) > 0;
@@ -199,10 +197,12 @@ static void fill_pattern(Mapper *mapper, Seat *seat)
         int object = mapping->level == LEVEL_NODE ? WHOLE_HOST : i;
         if (is_full(mapping, seat) || cpu_room(mapper, seat, object) < mapping->per_object)
             continue;
-        /* Below a whole host PRRTE overshoots -np to fill an object, and crashes numbering the excess. */
-        bool overshoots = object != WHOLE_HOST && mapping->rank < RANK_FILL && mapper->left < mapping->per_object &&
-                          (mapping->oversubscribe || mapper->left < seat_room(seat));
-        mapper->failed |= !place(mapper, seat, object, mapping->per_object) || overshoots;
+        int excess = object == WHOLE_HOST ? 0 : MAX(mapping->per_object - mapper->left, 0);
+        place(mapper, seat, object, mapping->per_object);
+        /* PRRTE overshoots -np to fill an object, and most rankings then crash it. */
+        excess = mapping->oversubscribe ? excess : MIN(excess, seat_room(seat));
+        seat->used += excess;
+        mapper->failed |= excess > 0 && mapping->rank < RANK_FILL;
     }
 }
 

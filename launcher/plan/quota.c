@@ -7,7 +7,7 @@ static const double ROUNDING = 1e-6;
 
 typedef struct {
     const Plan *plan;
-    bool ignore_ceilings;
+    GRand *random; /* or NULL for the placement that is closest to the request */
     guint searches;
     Quotas result;
 } Ledger;
@@ -25,11 +25,14 @@ int quota_room(const Need *need, int gpus, double load)
     return (int)MIN(room, MAX_RANKS);
 }
 
+/* A set of several GPUs is shared within one context only. */
 double quota_load(const Need *need, int ranks)
 {
-    return need->ranks_per_gpu == ANY_SHARING
-               ? 0
-               : (double)ranks * need->gpus_per_rank / need->ranks_per_gpu;
+    if (need->ranks_per_gpu == ANY_SHARING)
+        return 0;
+    int sets = (ranks + need->ranks_per_gpu - 1) / need->ranks_per_gpu;
+    return need->gpus_per_rank == 1 ? (double)ranks / need->ranks_per_gpu
+                                    : (double)sets * need->gpus_per_rank;
 }
 
 int quota_pattern(const Mapping *mapping, const Host *host)
@@ -44,11 +47,12 @@ static Tally *tally_of(const Ledger *ledger, const Quota *quota)
     return &ledger->result.tallies[quota->share->host->index];
 }
 
+/* For all of the quota's ranks, those that it has included. */
 static int gpu_room(const Ledger *ledger, const Quota *quota)
 {
-    return quota_room(&quota->demand->context->program->need,
-                      ledger->plan->by_index[quota->share->host->index]->capacity,
-                      tally_of(ledger, quota)->load);
+    const Need *need = &quota->demand->context->program->need;
+    return quota_room(need, ledger->plan->by_index[quota->share->host->index]->capacity,
+                      tally_of(ledger, quota)->load - quota_load(need, quota->ranks));
 }
 
 static int host_ceiling(Ledger *ledger, const HostPlan *host)
@@ -58,7 +62,7 @@ static int host_ceiling(Ledger *ledger, const HostPlan *host)
     const Share *granted =
         job->allocation ? host_list_find(job->allocation->hosts, host->host) : NULL;
     int ceiling = slots->most ? slots->most : MAX_RANKS;
-    if (!job->mapping.oversubscribe && slots->counted && !ledger->ignore_ceilings)
+    if (!job->mapping.oversubscribe && slots->counted && !ledger->result.ignores_ceilings)
         ceiling = MIN(ceiling, slots->count);
     if (!job->mapping.oversubscribe && granted)
         ceiling = MIN(ceiling, granted->slots);
@@ -80,7 +84,7 @@ static int own_ceiling(const Ledger *ledger, const Context *context, const Share
     int ceiling = MAX_RANKS;
     if (!job->mapping.oversubscribe || context->np_auto) {
         bool is_own = has_own_count(job, context) || context->np_auto;
-        if (share->counted && is_own && !ledger->ignore_ceilings)
+        if (share->counted && is_own && !ledger->result.ignores_ceilings)
             ceiling = slots;
         else if (need->gpus_per_rank == 0 || need->optional)
             ceiling = MAX(slots, ledger->plan->by_index[share->host->index]->capacity);
@@ -153,25 +157,20 @@ static int raise_counts(const GPtrArray *quotas, int *(*count_of)(Quota *, int *
     return amount;
 }
 
-static void book(const Ledger *ledger, const Quota *quota, int ranks)
-{
-    Tally *tally = tally_of(ledger, quota);
-    tally->ranks += ranks;
-    tally->slots = MAX(tally->slots, tally->ranks);
-    tally->load += quota_load(&quota->demand->context->program->need, ranks);
-}
-
 static void add_ranks(const Ledger *ledger, Quota *quota, int ranks)
 {
+    const Need *need = &quota->demand->context->program->need;
+    Tally *tally = tally_of(ledger, quota);
+    tally->load += quota_load(need, quota->ranks + ranks) - quota_load(need, quota->ranks);
+    tally->ranks += ranks;
     quota->ranks += ranks;
-    book(ledger, quota, ranks);
 }
 
 static bool has_room(const Ledger *ledger, const Quota *quota)
 {
     const Tally *tally = tally_of(ledger, quota);
     return quota->ranks < quota->own_ceiling && tally->ranks < tally->ceiling &&
-           gpu_room(ledger, quota) > 0;
+           quota->ranks < gpu_room(ledger, quota);
 }
 
 /* Places one more rank, if need be where another context's rank was, which then moves on in the
@@ -202,6 +201,17 @@ static bool make_room(Ledger *ledger, Demand *demand)
     return false;
 }
 
+/* Any hosts, in any order, each filled before the next. */
+static GPtrArray *shuffle(GRand *random, const GPtrArray *quotas)
+{
+    GPtrArray *order = pool_list();
+    FOR_EACH (Quota, quota, quotas) {
+        quota->slots = MIN(quota->ceiling, quota->room);
+        g_ptr_array_insert(order, g_rand_int_range(random, 0, (gint)order->len + 1), quota);
+    }
+    return order;
+}
+
 static void settle(Ledger *ledger, Demand *demand)
 {
     const Job *job = ledger->plan->job;
@@ -217,12 +227,16 @@ static void settle(Ledger *ledger, Demand *demand)
     }
     demand->wanted = context->np != NP_UNSET ? context->np : bounded(offered);
     raise_counts(demand->quotas, slots_of, demand->wanted - bounded(offered), true);
-    bool spreads = job->mapping.kind == MAP_NODE || job->mapping.span;
-    demand->held = demand->wanted - raise_counts(demand->quotas, ranks_of, demand->wanted, spreads);
-    FOR_EACH (const Quota, quota, demand->quotas) {
+    bool spreads = !ledger->random && (job->mapping.kind == MAP_NODE || job->mapping.span);
+    const GPtrArray *order =
+        ledger->random ? shuffle(ledger->random, demand->quotas) : demand->quotas;
+    demand->held = demand->wanted - raise_counts(order, ranks_of, demand->wanted, spreads);
+    FOR_EACH (Quota, quota, demand->quotas) {
         Tally *tally = tally_of(ledger, quota);
         tally->slots = MAX(tally->slots, tally->ranks + quota->slots);
-        book(ledger, quota, quota->ranks);
+        int ranks = quota->ranks;
+        quota->ranks = 0;
+        add_ranks(ledger, quota, ranks);
     }
     for (ledger->searches++; demand->held < MAX(demand->wanted, 1) && make_room(ledger, demand);
          ledger->searches++)
@@ -243,10 +257,13 @@ static gint by_freedom(gconstpointer one, gconstpointer other)
     return (gint)freedom(*(Demand *const *)one) - (gint)freedom(*(Demand *const *)other);
 }
 
-Quotas quotas_compute(const Plan *plan, bool ignore_ceilings)
+static Quotas compute(const Plan *plan, bool ignore_ceilings, GRand *random)
 {
-    guint hosts = plan->job->table->all->len;
-    Ledger ledger = {plan, ignore_ceilings, 0, {pool_list(), pool_new_n(Tally, hosts), false}};
+    Ledger ledger = {.plan = plan,
+                     .random = random,
+                     .result = {.demands = pool_list(),
+                                .tallies = pool_new_n(Tally, plan->job->table->all->len),
+                                .ignores_ceilings = ignore_ceilings}};
     FOR_EACH (const HostPlan, host, plan->hosts)
         ledger.result.tallies[host->host->index].ceiling = host_ceiling(&ledger, host);
     GPtrArray *in_turn = pool_list();
@@ -259,5 +276,20 @@ Quotas quotas_compute(const Plan *plan, bool ignore_ceilings)
     g_ptr_array_sort(in_turn, by_freedom);
     FOR_EACH (Demand, demand, in_turn)
         settle(&ledger, demand);
+    FOR_EACH (const HostPlan, host, plan->hosts) {
+        Tally *tally = &ledger.result.tallies[host->host->index];
+        tally->slots = MAX(tally->slots, tally->ranks);
+    }
     return ledger.result;
+}
+
+Quotas quotas_compute(const Plan *plan, bool ignore_ceilings)
+{
+    return compute(plan, ignore_ceilings, NULL);
+}
+
+Quotas quotas_vary(const Plan *plan, const Quotas *quotas, guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    return compute(plan, quotas->ignores_ceilings, random);
 }

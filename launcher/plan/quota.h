@@ -33,10 +33,13 @@ typedef struct {
 typedef struct {
     GPtrArray *demands; /* in context order */
     Tally *tallies;     /* by host index */
+    bool ignores_ceilings;
     bool cpus_limit;    /* a binding keeps some host below its slots and GPUs */
 } Quotas;
 
 Quotas quotas_compute(const Plan *plan, bool ignore_ceilings);
+/* Some other way to place the ranks; the same one for the same seed. */
+Quotas quotas_vary(const Plan *plan, const Quotas *quotas, guint32 seed);
 
 /* The further ranks of `need` that `gpus` hold, when `load` of them are taken. */
 int quota_room(const Need *need, int gpus, double load);

@@ -1,5 +1,9 @@
 #include "launcher/plan/rewrite.h"
 
+#include "config/input.h"
+
+enum { MOST_VARIATIONS = 64 };
+
 /* Every try is held against the model of mpirun, so a step needs no knowledge of when it works. */
 typedef struct {
     bool sets_slots;
@@ -40,8 +44,9 @@ static bool keeps_ceilings(const Plan *plan, const Quotas *quotas, const Placeme
     FOR_EACH (const Group, group, placement->groups) {
         guint index = group->host->index;
         int pattern = quota_pattern(&plan->job->mapping, group->host);
-        if (placement->ranks_on[index] > quotas->tallies[index].ceiling ||
-            (pattern && group->ranks > pattern))
+        const Tally *tally = &quotas->tallies[index];
+        int ceiling = group->context->np_auto ? tally->slots : tally->ceiling;
+        if (placement->ranks_on[index] > ceiling || (pattern && group->ranks > pattern))
             return false;
     }
     return true;
@@ -138,7 +143,7 @@ static const Job *apply(const Plan *plan, const Quotas *quotas, Strategy strateg
     return job;
 }
 
-Rewrite rewrite_for(const Plan *plan, const Quotas *quotas)
+static Rewrite try_strategies(const Plan *plan, const Quotas *quotas, bool only_exact)
 {
     guint size = 0;
     FOR_EACH (const Demand, demand, quotas->demands) {
@@ -150,7 +155,7 @@ Rewrite rewrite_for(const Plan *plan, const Quotas *quotas)
     for (const Strategy *strategy = STRATEGIES; strategy < STRATEGIES + G_N_ELEMENTS(STRATEGIES);
          strategy++) {
         /* Filling spare slots in turn would bunch up ranks that were meant to be spread. */
-        if (spreads && strategy->by_slot && !strategy->exact)
+        if (!strategy->exact && (only_exact || (spreads && strategy->by_slot)))
             continue;
         const Job *job = apply(plan, quotas, *strategy);
         const Placement *placement = placement_predict(job);
@@ -159,6 +164,28 @@ Rewrite rewrite_for(const Plan *plan, const Quotas *quotas)
             return (Rewrite){job, placement};
     }
     return (Rewrite){0};
+}
+
+static bool hold_the_same(const Quotas *one, const Quotas *other)
+{
+    for (guint i = 0; i < one->demands->len; i++)
+        if (((Demand *)one->demands->pdata[i])->held != ((Demand *)other->demands->pdata[i])->held)
+            return false;
+    return true;
+}
+
+/* ORTE has one count for each host, so it cannot be told every split of hosts among contexts. */
+Rewrite rewrite_for(const Plan *plan, const Quotas *quotas)
+{
+    Rewrite rewrite = try_strategies(plan, quotas, false);
+    bool splits = plan->job->runtime->flavor == ORTE && quotas->demands->len > 1;
+    guint variations = splits ? MIN(MOST_VARIATIONS, MAX_HOSTS / MAX(plan->hosts->len, 1)) : 0;
+    for (guint32 seed = 0; !rewrite.job && seed < variations; seed++) {
+        Quotas varied = quotas_vary(plan, quotas, seed);
+        if (hold_the_same(quotas, &varied))
+            rewrite = try_strategies(plan, &varied, true);
+    }
+    return rewrite;
 }
 
 static void describe_context(const Context *old, const Context *new, GPtrArray *from, GPtrArray *to)

@@ -50,7 +50,8 @@ def set_up(case):
         Path(name).write_text(text)
     agent = "OMPI_MCA_plm_rsh_agent" if case.major < 5 else "PRTE_MCA_plm_ssh_agent"
     surveyed = {f"CPUS_{host}": cpus.surveyed() for host, cpus in case.cpus.items()}
-    return {**os.environ, **host_env(case.cpus["head"]), **surveyed, **case.env,
+    # Unless told that hosts may differ, Open MPI 5.0 often crashes as it gathers their topologies.
+    return {"PRTE_MCA_prte_hetero_nodes": "1", **os.environ, **host_env(case.cpus["head"]), **surveyed, **case.env,
             agent: str(HERE / "agent")}
 
 

@@ -52,7 +52,7 @@ class Case:
     env: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)
     pattern: Optional[tuple] = None  # (ranks, level) of -N or ppr
-    cpus_per_rank: int = 1
+    cpus_per_rank: int = 0
     by_hand: bool = False
     binds: bool = False
     oversubscribe: bool = False

@@ -51,7 +51,7 @@ def main():
             except promises.Broken as broken:
                 tally["WRONG"] += 1
                 said = " ".join(plain.said.replace("--", "").split())[:200]
-                print(f"seed {seed}: {case}\n  mpirun: {' '.join(plain.hosts) or said or plain.status}"
+                print(f"seed {seed}: {case}\n  gpus: {case.gpus}\n  mpirun: {' '.join(plain.hosts) or said or plain.status}"
                       f"\n  {broken}", flush=True)
     print(", ".join(f"{count} {what}" for what, count in sorted(tally.items())))
     return "WRONG" in tally

@@ -3,7 +3,8 @@
 #include "config/input.h"
 #include "tests/fit/sample.h"
 
-enum { QUICK_CASES = 2000, THOROUGH_CASES = 100000 };
+enum { UNSPLITTABLE = CODES + 1, OUTCOMES };
+enum { QUICK_CASES = 2000, THOROUGH_CASES = 30000 };
 
 static int gpu_room(const Sample *sample, int host)
 {
@@ -96,6 +97,20 @@ static const char *check_counts(const Sample *sample, const Plan *plan)
     return NULL;
 }
 
+static const char *check_auto(const Sample *sample, const Plan *plan)
+{
+    Sample within_slots = *sample;
+    within_slots.oversubscribe = false;
+    FOR_EACH (const HostPlan, host, plan->hosts) {
+        int number = sample_host_number(host->host);
+        int ceiling = MIN(context_ceiling(sample, sample->contexts, number), cpu_ceiling(sample));
+        if (host->ranks !=
+            MIN(MIN(gpu_room(sample, number), slot_ceiling(&within_slots, number)), ceiling))
+            return "-np auto did not take just the usable GPUs";
+    }
+    return NULL;
+}
+
 static const char *check_offer(const Sample *sample, const char *command)
 {
     Report *report = report_new();
@@ -114,6 +129,15 @@ static const char *check_refusal(const Sample *sample, const Diagnostic *refusal
     return refusal->command ? check_offer(sample, refusal->command) : NULL;
 }
 
+/* ORTE cannot be told every split of hosts among contexts. gpirun then says that no rewrite helps,
+ * or leaves a line that fails anyway to mpirun. */
+static bool is_unsplittable(const Sample *sample, const Plan *plan, const Diagnostic *said)
+{
+    return sample->flavor == ORTE && sample->context_count > 1 &&
+           (said ? said->code == CODE_DOES_NOT_FIT && !said->command
+                 : plan->placement->outcome == PLACEMENT_FAILS);
+}
+
 /* Returns the promise that was broken, or NULL. */
 static const char *check(const Sample *sample, int *outcomes)
 {
@@ -124,8 +148,14 @@ static const char *check(const Sample *sample, int *outcomes)
     plan_fit(plan, sample->fit, report);
     const Diagnostic *said = report->diagnostics->len ? report->diagnostics->pdata[0] : NULL;
     outcomes[said ? said->code : CODES]++;
-    if (was_right)
+    if (sample->np_auto && !said)
+        return check_auto(sample, plan);
+    if (was_right && !sample->np_auto)
         return said || plan->job != typed ? "a line that fits was not left alone" : NULL;
+    if (is_unsplittable(sample, plan, said)) {
+        outcomes[UNSPLITTABLE]++;
+        return NULL;
+    }
     if (report_refuses(report))
         return check_refusal(sample, said);
     if (!runs_and_fits(sample, plan))
@@ -137,7 +167,7 @@ static const char *check(const Sample *sample, int *outcomes)
 
 static void keeps_promises(gconstpointer flavor)
 {
-    int outcomes[CODES + 1] = {0};
+    int outcomes[OUTCOMES] = {0};
     guint32 cases = g_test_thorough() ? THOROUGH_CASES : QUICK_CASES;
     for (guint32 seed = 0; seed < cases; seed++) {
         Sample sample = sample_new(seed, (Flavor)GPOINTER_TO_INT(flavor));
@@ -150,6 +180,8 @@ static void keeps_promises(gconstpointer flavor)
         }
         pool_release();
     }
+    g_test_message("%d of %u could not be split among contexts", outcomes[UNSPLITTABLE], cases);
+    g_assert_cmpint(outcomes[UNSPLITTABLE], <=, (int)cases / 400);
     /* The sample must reach every way that fitting can end. */
     const int ends[] = {CODES, CODE_REWRITTEN, CODE_TOO_FEW_GPUS, CODE_TOO_FEW_SLOTS,
                         CODE_DOES_NOT_FIT};

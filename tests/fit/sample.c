@@ -60,7 +60,10 @@ static void add_context(Sample *sample, int index, GRand *random, GString *line)
         add_hosts(context, random, line);
     context->np = is_alone ? PICK(random, NP_UNSET, NP_UNSET, 1, 2, 3, 4, 5, 6, 8, 10)
                            : PICK(random, 1, 1, 2, 3, 4);
-    if (context->np != NP_UNSET)
+    sample->np_auto = context->np == NP_UNSET && PICK(random, 0, 0, 1);
+    if (sample->np_auto)
+        g_string_append(line, " -np auto");
+    else if (context->np != NP_UNSET)
         g_string_append_printf(line, " -np %d", context->np);
     g_string_append_printf(line, " program%d", index);
 }
@@ -75,7 +78,9 @@ Sample sample_new(guint32 seed, Flavor flavor)
     sample.fit = PICK(random, FIT_REWRITE, FIT_REWRITE, FIT_SHRINK, FIT_STRICT);
     sample.gpus_per_rank = PICK(random, 1, 1, 1, 1, 2);
     sample.ranks_per_gpu = PICK(random, 1, 1, 1, 1, 2);
-    sample.context_count = PICK(random, 1, 1, 2, 3);
+    /* Contexts do not share a set of several GPUs, which the test's own arithmetic leaves out. */
+    bool shares_sets = sample.gpus_per_rank > 1 && sample.ranks_per_gpu > 1;
+    sample.context_count = shares_sets ? 1 : PICK(random, 1, 1, 2, 3);
     for (int host = 0; host < HOSTS; host++)
         sample.gpus[host] = PICK(random, 0, 1, 2, 2, 3, 4, 4, 8);
     GString *line = pool_string();

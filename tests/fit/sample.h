@@ -21,6 +21,7 @@ typedef struct {
     int per_node;      /* -N; or 0 */
     int cpus_per_rank; /* when each rank is bound to its own; or 0 */
     bool oversubscribe;
+    bool np_auto;
     int context_count;
     SampleContext contexts[MOST_CONTEXTS];
     const char *line;
