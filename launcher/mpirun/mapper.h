@@ -18,9 +18,9 @@ typedef struct {
 } Seat;
 
 typedef struct {
-    Mapping mapping;   /* with the flavor's defaults filled in */
-    GPtrArray *seats;  /* those of the current context, in the order that they are filled */
-    GPtrArray *mapped; /* those of all contexts, in the order that they were first tried */
+    Mapping mapping;      /* with the flavor's defaults filled in */
+    GPtrArray *seats;     /* those of the current context, in the order that they are filled */
+    GPtrArray *mapped;    /* those of all contexts, in the order that they were first tried */
     const Seat *bookmark; /* ORTE: where the next context starts */
     bool unbound;         /* PRRTE: the default binding is given up */
     bool failed;

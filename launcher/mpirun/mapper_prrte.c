@@ -163,7 +163,8 @@ static bool sweep_objects(Mapper *mapper, Seat *seat, bool *progress)
     for (int object = 0; object < seat_objects(seat, mapping->level); object++) {
         if (mapper->left == 0 || is_full(mapping, seat))
             break;
-        if (!mapping->overload && binding_free_cpus(mapping, seat, object) < mapping->cpus_per_rank) {
+        if (!mapping->overload &&
+            binding_free_cpus(mapping, seat, object) < mapping->cpus_per_rank) {
             all_had_cpus = false;
             continue;
         }
@@ -233,10 +234,10 @@ static void map(Mapper *mapper)
 static void map_entry(Mapper *mapper, Seat *seat)
 {
     const Mapping *mapping = &mapper->mapping;
-    bool binds = mapping->kind == MAP_SEQ && is_bound(mapper);
-    mapper->failed |= is_full(mapping, seat) ||
-                      (binds && (cpu_room(mapper, seat, WHOLE_HOST) == 0 ||
-                                 !binding_take_cpus(mapping, seat, WHOLE_HOST)));
+    bool binds = mapping->kind == MAP_SEQ && mapping->binds && is_bound(mapper);
+    mapper->failed |=
+        is_full(mapping, seat) || (binds && (cpu_room(mapper, seat, WHOLE_HOST) == 0 ||
+                                             !binding_take_cpus(mapping, seat, WHOLE_HOST)));
     mapper_place(mapper, seat, 1);
 }
 

@@ -41,9 +41,9 @@ typedef struct {
     bool bind_typed;  /* ...on the command line */
     Level bind_level; /* LEVEL_NODE for "none" */
     bool overload;
-    bool may_overload;  /* ORTE's --oversubscribe, which a --bind-to in the last context overrides */
+    bool may_overload; /* ORTE's --oversubscribe, which a --bind-to in the last context overrides */
     bool bind_optional; /* if-supported */
-    bool bind_to_gpu; /* gpirun's own --bind-to gpu */
+    bool bind_to_gpu;   /* gpirun's own --bind-to gpu */
     bool cpu_set;
 } Mapping;
 

@@ -6,9 +6,9 @@ typedef struct {
     Flavor flavor;
     const MappingRules *rules;
     Seat *by_host;
-    GPtrArray *pool; /* Seat, the local host first */
+    GPtrArray *pool;             /* Seat, the local host first */
     GPtrArray *known_to_daemons; /* Seat, in the order in which ORTE's daemons number them */
-    guint next_entry; /* of a rankfile or seq */
+    guint next_entry;            /* of a rankfile or seq */
     Mapper mapper;
     Placement *placement;
 } Prediction;
@@ -246,7 +246,8 @@ static void map_by_hand(Prediction *prediction, const Context *context, int size
     Mapper *mapper = &prediction->mapper;
     const GPtrArray *entries = entries_of(job, context);
     bool is_seq = mapper->mapping.kind == MAP_SEQ;
-    bool has_own = job->ranked || context->hosts;
+    bool has_own = job->ranked || context->from_dash_host || context->hostfile ||
+                   context->form != HOSTS_AS_TYPED;
     guint *next = &prediction->next_entry;
     *next = is_seq && has_own ? 0 : *next;
     for (mapper->left = size; mapper->left > 0 && *next < entries->len; ++*next) {
@@ -316,14 +317,15 @@ const Placement *placement_predict(const Job *job)
                            .ranks_on = pool_new_n(int, hosts),
                            .slots = pool_new_n(Slots, hosts)};
     g_autofree Seat *seats = g_new0(Seat, hosts);
-    Prediction prediction = {.job = job,
-                             .flavor = job->runtime->flavor,
-                             .rules = rules_of(job),
-                             .by_host = seats,
-                             .pool = pool_list(),
-                             .known_to_daemons = pool_list(),
-                             .mapper = {.mapping = with_defaults(job, job->mapping), .mapped = pool_list()},
-                             .placement = &placement};
+    Prediction prediction = {
+        .job = job,
+        .flavor = job->runtime->flavor,
+        .rules = rules_of(job),
+        .by_host = seats,
+        .pool = pool_list(),
+        .known_to_daemons = pool_list(),
+        .mapper = {.mapping = with_defaults(job, job->mapping), .mapped = pool_list()},
+        .placement = &placement};
     fill_pool(&prediction);
     g_autofree int *sizes = g_new(int, job->contexts->len);
     for (guint i = 0; i < job->contexts->len; i++)

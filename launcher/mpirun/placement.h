@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *rank_hosts; /* the Host of each rank */
     int *ranks_on;         /* by host index */
     Slots *slots;          /* by host index */
-    bool contradictory; /* it FAILS for its options, which no other hosts or counts cure */
+    bool contradictory;    /* it FAILS for its options, which no other hosts or counts cure */
     bool pins_to_one_core; /* by default, with no binding chosen */
 } Placement;
 

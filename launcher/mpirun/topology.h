@@ -17,7 +17,8 @@ typedef enum {
 
 typedef struct {
     int objects[LEVELS];
-    const int *first_core[LEVEL_CORE]; /* of each object of a level, and of the one after the last */
+    const int
+        *first_core[LEVEL_CORE]; /* of each object of a level, and of the one after the last */
     int threads_per_core;
 } Topology;
 

@@ -55,7 +55,8 @@ static bool fit(Plan *plan, int mode, Report *report)
     bool fits = placement_fits(plan, plan->placement, false);
     if (outcome == PLACED && fits && (!is_auto || job_is_placed_by_hand(typed)))
         return true;
-    if (outcome == PLACEMENT_GUESSED || plan->placement->contradictory || job_is_placed_by_hand(typed))
+    if (outcome == PLACEMENT_GUESSED || plan->placement->contradictory ||
+        job_is_placed_by_hand(typed))
         return fit_unmoved(plan, report);
     Quotas quotas = quotas_compute(plan, false);
     if (falls_short(&quotas, mode == FIT_SHRINK)) {

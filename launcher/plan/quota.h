@@ -16,8 +16,8 @@ typedef struct {
 typedef struct Demand {
     const Context *context;
     GPtrArray *quotas;
-    int wanted; /* ranks */
-    int held;   /* as many of them as fit */
+    int wanted;     /* ranks */
+    int held;       /* as many of them as fit */
     guint searched; /* the last search for room that came by */
 } Demand;
 
@@ -34,7 +34,7 @@ typedef struct {
     GPtrArray *demands; /* in context order */
     Tally *tallies;     /* by host index */
     bool ignores_ceilings;
-    bool cpus_limit;    /* a binding keeps some host below its slots and GPUs */
+    bool cpus_limit; /* a binding keeps some host below its slots and GPUs */
 } Quotas;
 
 Quotas quotas_compute(const Plan *plan, bool ignore_ceilings);

@@ -65,7 +65,8 @@ static int slots_to_write(const Plan *plan, const Quotas *quotas, const Quota *q
     if (plan->job->runtime->flavor == ORTE)
         return !strategy.exact ? tally->slots : quota->ranks ? tally->ranks : 0;
     /* PRRTE adds up the lists, so the spare slots go into one only. */
-    int spare = strategy.exact || quota != tally->quotas->pdata[0] ? 0 : tally->slots - tally->ranks;
+    int spare =
+        strategy.exact || quota != tally->quotas->pdata[0] ? 0 : tally->slots - tally->ranks;
     FOR_EACH (const Quota, other, tally->quotas)
         if (quota == tally->quotas->pdata[0] && follows_others(plan, other->demand, strategy))
             spare += other->ranks;

@@ -1,5 +1,5 @@
-/* The promises of docs/fitting.md, on seeded requests and invented surveys. `-m thorough` runs more.
- * That mpirun does what the model says is for tests/differential to show. */
+/* The promises of docs/fitting.md, on seeded requests and invented surveys. `-m thorough` runs
+ * more. That mpirun does what the model says is for tests/differential to show. */
 #include "config/input.h"
 #include "tests/fit/sample.h"
 

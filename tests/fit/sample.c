@@ -4,8 +4,8 @@
 static const char *const NAMES[HOSTS] = {"localhost", "203.0.113.1", "203.0.113.2", "203.0.113.3"};
 
 #define PICK(random, ...)                                                                          \
-    ((const int[]){__VA_ARGS__}[g_rand_int_range(random, 0,                                        \
-                                                 sizeof((int[]){__VA_ARGS__}) / sizeof(int))])
+    ((const int[]){                                                                                \
+        __VA_ARGS__}[g_rand_int_range(random, 0, sizeof((int[]){__VA_ARGS__}) / sizeof(int))])
 
 static void add_mapping(Sample *sample, GRand *random, GString *line)
 {
