@@ -50,10 +50,12 @@ bool binding_take_cpus(const Mapping *mapping, Seat *seat, int object)
 {
     Threads threads = threads_of(mapping, seat, object);
     int wanted = mapping->cpus_per_rank;
+    Level level = wanted > 1 ? LEVEL_PACKAGE : mapping->bind_level;
+    bool taken = object != WHOLE_HOST && (wanted > 1 || level == mapping->level)
+                     ? claim(mapping, seat, threads, wanted) > 0
+                     : take_from_level(mapping, seat, threads, level, wanted);
     if (wanted > 1)
-        return object == WHOLE_HOST ? take_from_level(mapping, seat, threads, LEVEL_PACKAGE, wanted)
-                                    : claim(mapping, seat, threads, wanted) > 0;
-    bool taken = take_from_level(mapping, seat, threads, mapping->bind_level, 1);
+        return taken;
     if (mapping->overload && binding_free_cpus(mapping, seat, WHOLE_HOST) == 0)
         seat->busy = NULL;
     return taken || !mapping->binds || mapping->bind_optional;

@@ -17,7 +17,7 @@ DEADLINE = 60
 TRIES = 3
 REFUSED = 125
 # Open MPI 5.0 now and then hangs after the last rank, or after an error.
-AFTER_RANKS, AFTER_ERROR = 0.3, 15
+AFTER_RANKS, AFTER_ERROR = 0.3, 8
 RANK_LINE = re.compile(r"^(\d+) (\w+) (\d+) (\S+)$", re.MULTILINE)
 MPIRUN_ERROR = re.compile(r"^-{70}|_ERROR|PRTE ERROR", re.MULTILINE)
 
