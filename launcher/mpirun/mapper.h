@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *mapped;    /* those of all contexts, in the order that they were first tried */
     const Seat *bookmark; /* ORTE: where the next context starts */
     bool unbound;         /* PRRTE: the default binding is given up */
+    bool has_np;          /* in some context */
     bool failed;
     int left; /* ranks of the current context still to place */
 } Mapper;

@@ -203,7 +203,9 @@ static void fill_pattern(Mapper *mapper, Seat *seat)
         /* PRRTE overshoots -np to fill an object, and most rankings then crash it. */
         excess = mapping->oversubscribe ? excess : MIN(excess, seat_room(seat));
         seat->used += excess;
-        mapper->failed |= excess > 0 && mapping->rank < RANK_FILL;
+        bool stops_at_np =
+            mapping->rank >= RANK_FILL || (mapping->rank == RANK_NODE && mapper->mapped->len == 1);
+        mapper->failed |= excess > 0 && !stops_at_np;
     }
 }
 
@@ -230,14 +232,14 @@ static void map(Mapper *mapper)
         map_by_slot(mapper);
 }
 
-/* A rankfile names each rank's CPUs itself. */
+/* A rankfile names each rank's CPUs itself. seq minds a lack of free ones only under -np. */
 static void map_entry(Mapper *mapper, Seat *seat)
 {
     const Mapping *mapping = &mapper->mapping;
-    bool binds = mapping->kind == MAP_SEQ && mapping->binds && is_bound(mapper);
-    mapper->failed |=
-        is_full(mapping, seat) || (binds && (cpu_room(mapper, seat, WHOLE_HOST) == 0 ||
-                                             !binding_take_cpus(mapping, seat, WHOLE_HOST)));
+    mapper->failed |= is_full(mapping, seat);
+    if (mapping->kind == MAP_SEQ && is_bound(mapper))
+        mapper->failed |= (mapper->has_np && cpu_room(mapper, seat, WHOLE_HOST) == 0) ||
+                          !binding_take_cpus(mapping, seat, WHOLE_HOST);
     mapper_place(mapper, seat, 1);
 }
 

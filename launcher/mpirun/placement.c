@@ -202,6 +202,7 @@ static int size_of(Prediction *prediction, const Context *context)
 {
     const Job *job = prediction->job;
     bool is_orte = prediction->flavor == ORTE;
+    prediction->mapper.has_np |= context->np != NP_UNSET;
     if (context->np != NP_UNSET)
         return context->np;
     if (!is_orte && job_is_placed_by_hand(job))

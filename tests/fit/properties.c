@@ -156,7 +156,7 @@ static const char *check(const Sample *sample, int *outcomes)
         outcomes[UNSPLITTABLE]++;
         return NULL;
     }
-    if (report_refuses(report))
+    if (said && report_refuses(report))
         return check_refusal(sample, said);
     if (!runs_and_fits(sample, plan))
         return "the job was let through though it fails or does not fit";
