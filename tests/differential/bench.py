@@ -62,14 +62,21 @@ def ranks_in(text):
     return ranks if whole else []
 
 
+def repeats_a_rank(text):
+    """Open MPI 4.1 can start a rank on two hosts, and may then wait for ever for another."""
+    ranks = [line[0] for line in RANK_LINE.findall(text)]
+    return len(set(ranks)) < len(ranks)
+
+
 def wait_for(process, log):
     exited = os.pidfd_open(process.pid)
     deadline = time.monotonic() + DEADLINE
     while not select.select([exited], [], [], 0.2)[0]:
         text = Path(log.name).read_text(errors="replace")
-        if ranks_in(text) or MPIRUN_ERROR.search(text):
-            grace = AFTER_RANKS if ranks_in(text) else AFTER_ERROR
-            deadline = min(deadline, time.monotonic() + grace)
+        if ranks_in(text) or repeats_a_rank(text):
+            deadline = min(deadline, time.monotonic() + AFTER_RANKS)
+        elif MPIRUN_ERROR.search(text):
+            deadline = min(deadline, time.monotonic() + AFTER_ERROR)
         if time.monotonic() > deadline:
             os.killpg(process.pid, signal.SIGKILL)
     os.close(exited)

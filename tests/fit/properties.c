@@ -192,7 +192,8 @@ static void keeps_promises(gconstpointer flavor)
 int main(int argc, char **argv)
 {
     clearenv(); /* of the caller's scheduler, MCA and gpirun settings */
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_setenv("HOME", "/nonexistent", true);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/fit/orte", GINT_TO_POINTER(ORTE), keeps_promises);
     g_test_add_data_func("/fit/prrte", GINT_TO_POINTER(PRRTE), keeps_promises);
     return g_test_run();
