@@ -13,26 +13,25 @@ enum { MOST_SMALL_BYTES = 1024 };
 #endif
 enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = 8, USUAL_TEXT_BYTES = 256, USUAL_LIST_LENGTH = 8 };
 
-static GArray *kept;
+static Kept *kept;
+static size_t kept_count;
+static size_t kept_room;
 static char *block;
 static size_t block_left;
 
 void *pool_keep(void *object, GDestroyNotify destroy)
 {
-    if (!kept)
-        kept = g_array_new(false, false, sizeof(Kept));
-    g_array_append_vals(kept, &(Kept){object, destroy}, 1);
+    if (kept_count == kept_room)
+        kept = g_renew(Kept, kept, kept_room = 2 * kept_room + 1);
+    kept[kept_count++] = (Kept){object, destroy};
     return object;
 }
 
 void pool_release(void)
 {
-    for (guint i = 0; kept && i < kept->len; i++) {
-        const Kept *entry = &g_array_index(kept, Kept, i);
-        entry->destroy(entry->object);
-    }
-    g_clear_pointer(&kept, g_array_unref);
-    block_left = 0;
+    for (size_t i = 0; i < kept_count; i++)
+        kept[i].destroy(kept[i].object);
+    kept_count = block_left = 0;
 }
 
 void *pool_allocate(size_t count, size_t size)

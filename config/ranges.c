@@ -117,9 +117,13 @@ static guint run_length(const GPtrArray *names, guint first)
     if (!input_count(name + stem, MAX_NUMBER, &number))
         return length;
     for (; first + length < names->len; length++) {
-        g_autofree char *next =
-            g_strdup_printf("%.*s%0*d", stem, name, (int)strlen(name + stem), number + (int)length);
-        if (!g_str_equal(next, names->pdata[first + length]))
+        const char *next = names->pdata[first + length];
+        if (stem_length(next) != stem || strncmp(next, name, (size_t)stem) != 0 ||
+            strtol(next + stem, NULL, 10) != number + (long)length)
+            break;
+        /* Padding stays as it is, though the number may outgrow it. */
+        size_t width = strlen(name + stem);
+        if (strlen(next + stem) < width || (strlen(next + stem) > width && next[stem] == '0'))
             break;
     }
     return length;

@@ -38,7 +38,8 @@ int nccl_interface_tier(const char *name)
         int tier;
     } TIERS[] = {{"ib", 0}, {"docker", 2}, {"lo", 3}};
     for (size_t i = 0; i < sizeof TIERS / sizeof *TIERS; i++)
-        if (strncmp(name, TIERS[i].prefix, strlen(TIERS[i].prefix)) == 0)
+        if (*name == *TIERS[i].prefix &&
+            strncmp(name, TIERS[i].prefix, strlen(TIERS[i].prefix)) == 0)
             return TIERS[i].tier;
     return 1;
 }

@@ -107,6 +107,11 @@ static bool parse_text(char *text, const char **value)
 
 static bool parse_number(const char *text, long *value)
 {
+    /* Most are one digit, for which strtol() takes ten times as long. */
+    if (isdigit((unsigned char)text[0]) && !text[1]) {
+        *value = *text - '0';
+        return true;
+    }
     char *end;
     *value = strtol(text, &end, 10);
     return *text && !*end;

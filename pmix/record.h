@@ -188,3 +188,7 @@ char *record_cut(char **rest, char separator);
  * name the host. */
 #define TOKEN_VARIABLE "GPIRUN_SURVEY_TOKEN"
 enum { TOKEN_LENGTH = 32, MARK_LENGTH = 8 };
+
+/* The survey's daemons get this setting, and the probe takes it back: it would hide a host's
+ * HWLOC_XMLFILE or HWLOC_SYNTHETIC, which the job's daemons follow. */
+#define DAEMON_HWLOC_COMPONENTS "-x86,-linuxio"

@@ -120,6 +120,12 @@ static const char *release_of(const HostPlan *host, const char *unused G_GNUC_UN
 /* From 2.23 on NCCL itself refuses any difference. Before that, a patch level may get by. */
 static void check_nccl_versions(const Plan *plan, const GPtrArray *hosts, Report *report)
 {
+    const HostPlan *first = hosts->len ? hosts->pdata[0] : NULL;
+    bool all_agree = true;
+    FOR_EACH (const HostPlan, host, hosts)
+        all_agree &= nccl_version_on(host) == nccl_version_on(first);
+    if (all_agree)
+        return;
     const char *usual = usual_value(hosts, release_of, NULL);
     FOR_EACH (const HostPlan, host, hosts) {
         const char *own = nccl_release_on(host);

@@ -61,7 +61,7 @@ static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared, bool d
 {
     GPtrArray *words = pool_list();
     if (host->max_ranks != UNSET && !distinct)
-        list_add(words, pool_printf("--max-ranks=%d", host->max_ranks));
+        list_add(words, pool_take(g_strconcat("--max-ranks=", pool_number(host->max_ranks), NULL)));
     if (host->cpus && !distinct)
         list_add(words, pool_take(g_strconcat("--cpus=", host->cpus, NULL)));
     FOR_EACH (const Variable, variable, host->variables)

@@ -105,6 +105,8 @@ static bool would_mislead_gloo(const HostPlan *host)
 
 static void match_other_libraries(HostPlan *host, bool sets_mpi)
 {
+    if (!sets_mpi && !would_mislead_gloo(host))
+        return;
     const GPtrArray *names = reachable_names(host, plan_nccl_interfaces(host));
     if (names->len == 0)
         return;

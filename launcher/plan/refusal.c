@@ -13,7 +13,7 @@ const char **slots_asked(const Plan *plan)
                                ((const Context *)typed->contexts->pdata[0])->hosts};
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
         FOR_EACH (const Share, share, lists[i]->shares)
-            asked[share->host->index] = share->counted ? pool_printf("%d", share->slots) : "-";
+            asked[share->host->index] = share->counted ? pool_number(share->slots) : "-";
     return asked;
 }
 

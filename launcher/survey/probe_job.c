@@ -87,9 +87,10 @@ static void add_typed_exports(Command *command, const Request *request)
 static void lighten_daemons(Command *command, const Job *job)
 {
     static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
-                                          "HWLOC_COMPONENTS=-x86,-linuxio", "PMIX_MCA_gds=hash"};
+                                          "HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS,
+                                          "PMIX_MCA_gds=hash"};
     GPtrArray *agent = pool_list();
-    list_add(agent, "env");
+    list_add(agent, "/usr/bin/env");
     for (size_t i = 0; i < G_N_ELEMENTS(SAVINGS); i++) {
         if (g_getenv(exports_name(SAVINGS[i])))
             continue;

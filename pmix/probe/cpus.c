@@ -3,6 +3,7 @@
 
 #include <hwloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* By the names that --map-by gives them. */
 static const struct {
@@ -56,6 +57,9 @@ static char *text_of(void (*list)(FILE *, hwloc_topology_t), hwloc_topology_t to
 
 void sense_cpus(FILE *out)
 {
+    const char *components = getenv("HWLOC_COMPONENTS");
+    if (components && strcmp(components, DAEMON_HWLOC_COMPONENTS) == 0)
+        unsetenv("HWLOC_COMPONENTS");
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
         return;
