@@ -146,10 +146,8 @@ bool request_read_job(Request *request, Report *report)
     if (!(request->job = job_new(&request->line, request->runtime, &error)) ||
         !read_programs(request, &error))
         return fail_to_read(request, report, CODE_BAD_USAGE, error);
-    if (!job_read_hosts(request->job, request->config, request->settings->hostfile, &error))
-        return fail_to_read(request, report, CODE_BAD_HOSTS, error);
-    request_ask_slurm_for_gpus(request);
-    return true;
+    return job_read_hosts(request->job, request->config, request->settings->hostfile, &error) ||
+           fail_to_read(request, report, CODE_BAD_HOSTS, error);
 }
 
 const Context *request_lead_context(const Request *request)

@@ -46,9 +46,6 @@ bool request_forwards(const char *variable);
 /* The [host] variables that neither -x nor the caller's own communication settings outrank. */
 GPtrArray *request_host_env(const Request *request, const Host *host);
 
-/* slurm_gpus.c */
-void request_ask_slurm_for_gpus(const Request *request);
-
 /* bad_hosts.c */
 void request_leave_out_drained(const Request *request, Report *report);
 /* Moves a draft's findings to `report`. Under --skip-bad-hosts, the hosts that its errors name are

@@ -4,7 +4,6 @@
 #include "launcher/rank/directives.h"
 #include "launcher/survey/questions.h"
 #include "launcher/survey/sharing.h"
-#include "launcher/survey/ssh.h"
 #include "pmix/record.h"
 
 #include <sys/random.h>
@@ -101,7 +100,8 @@ static void lighten_daemons(Command *command, const Job *job)
     bool is_chosen = mca_launcher(job->mca, "orte_launch_agent");
     FOR_EACH (const Option, option, job->options)
         is_chosen |= option_is(option, "launch-agent");
-    if (!is_chosen && !job->allocation && !ssh_is_customised(job))
+    /* Only where mpirun starts every daemon itself, by plain ssh: PRRTE's cannot pass it on. */
+    if (!is_chosen && sharing_variable(true))
         list_add(command->env,
                  pool_printf("%s=%s %s", mca_launcher_variable(flavor, "orte_launch_agent"),
                              pool_join(agent, " "), flavor == ORTE ? "orted" : "prted"));

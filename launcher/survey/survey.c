@@ -3,6 +3,7 @@
 #include "launcher/survey/attempt.h"
 #include "launcher/survey/identity.h"
 #include "launcher/survey/sharing.h"
+#include "launcher/survey/slurm_gpus.h"
 #include "launcher/survey/ssh.h"
 #include "launcher/survey/triage.h"
 
@@ -102,6 +103,7 @@ static const char *try_once(Survey *survey, Report *report)
 
 const char *survey_take(const Request *request, Report *report)
 {
+    slurm_ask_for_gpus(request);
     Survey survey = {request, tools_find(report), job_hosts(request->job), 0};
     while (survey.tools && request_has_hosts(request, report)) {
         Report *draft = report_draft(report);

@@ -1,6 +1,5 @@
-/* Slurm masks the GPUs of what it starts itself. Ranks that mpirun starts beside a salloc shell, or
- * through ssh, would see them all, so then the controller is asked what it granted. */
-#include "launcher/request/request.h"
+#include "launcher/survey/slurm_gpus.h"
+
 #include "launcher/survey/children.h"
 #include "launcher/survey/ssh.h"
 
@@ -29,7 +28,7 @@ static const char *describe_job(void)
     return scontrol->succeeded ? scontrol->out->str : "";
 }
 
-void request_ask_slurm_for_gpus(const Request *request)
+void slurm_ask_for_gpus(const Request *request)
 {
     Job *job = request->job;
     if (!job->allocation || !job->allocation->native ||
