@@ -59,11 +59,11 @@ close_connections() {
 
 # launch COMMAND...: like bats's run, with stderr apart, stdout sorted, and a deadline.
 launch() {
-    run --separate-stderr timeout -k 2 40 "$@"
-    # Open MPI 5 now and then hangs by itself after remote ranks that exit at once.
-    if [[ $MPI_MAJOR == 5 && ($status == 124 || $status == 137) ]]; then
+    # Open MPI 5 can hang by itself as a job ends, even with tests/programs/linger.c.
+    for _ in 1 2 3; do
         run --separate-stderr timeout -k 2 40 "$@"
-    fi
+        [[ $MPI_MAJOR == 5 && ($status == 124 || $status == 137) ]] || break
+    done
     output=$(sort -n <<<"$output")
     stderr=$(grep -Ev "$MPIRUN_NOISE" <<<"$stderr" || true)
     printf '$ %s\n[status %s]\n%s\n[stderr]\n%s\n' "$*" "$status" "$output" "$stderr"

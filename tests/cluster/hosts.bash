@@ -38,6 +38,12 @@ configure_eth0() {
     on "$1" ip -batch - <<<"addr replace $(address "$1")/24 dev eth0"$'\nlink set eth0 up'
 }
 
+# See tests/programs/linger.c. Benchmarks turn it off.
+linger_exports() {
+    [[ $MPI_MAJOR == 4 || -v CLUSTER_NO_LINGER ]] ||
+        printf 'export LD_PRELOAD=%q ASAN_OPTIONS=verify_asan_link_order=0\n' "$BUILD_DIR/tests/lib/linger.so"
+}
+
 # Leaves HOST healthy, with one GPU.
 reset_host_files() {
     local dir=$CLUSTER/hosts/$1
@@ -47,6 +53,7 @@ reset_host_files() {
     cat "$CLUSTER/authorized_keys" >"$dir/authorized_keys"
     cat "$CLUSTER/names" >"$dir/hosts"
     printf 'export PATH=%q\n' "$PATH" >"$dir/env"
+    linger_exports >>"$dir/env"
     sim "$1" serial "$(address "$1" | cut -d. -f4)"
     gpus "$1=1"
 }

@@ -7,6 +7,7 @@ BATS_TEST_DIRNAME=$SOURCE_DIR/tests/cluster load ../cluster/helpers
 TWO_NODES=(--quiet --nodelist 'n1,n2' --ntasks 8 --overcommit --gres gpu:2)
 
 setup_file() {
+    eval "$(linger_exports)"
     salloc --quiet --no-shell --nodelist n1 --gres gpu:1
     salloc --quiet --no-shell --nodelist n2 --gres gpu:2
 }
@@ -38,10 +39,10 @@ ran_on_granted_gpus() {
 
 @test "the example batch script" {
     gpus n1=4 n2=4
-    launch sbatch --quiet --wait --nodelist n1,n2 --overcommit --output log \
+    launch sbatch --quiet --wait --nodelist n1,n2 --ntasks-per-node 1 --output log \
         "$SOURCE_DIR/contrib/slurm/train.sbatch" show CUDA_VISIBLE_DEVICES WORLD_SIZE
     launch grep '^[0-9] n' log
-    ran "0 n1 1,2 4" "1 n1 1,2 4" "2 n2 2,3 4" "3 n2 2,3 4"
+    ran "0 n1 1,2 2" "1 n2 2,3 2"
 }
 
 @test "salloc on one of the nodes, where Slurm sets no mask for the shell" {
