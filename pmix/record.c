@@ -85,10 +85,10 @@ void record_write(FILE *out, FactKind kind, const void *fact)
     fputc('\n', out);
 }
 
-static bool parse_text(char *text, const char **value)
+static bool parse_text(char *text, bool may_be_escaped, const char **value)
 {
     *value = text;
-    char *to = strchr(text, '%');
+    char *to = may_be_escaped ? strchr(text, '%') : NULL;
     if (!to)
         return true;
     for (const char *from = to; *from; from++) {
@@ -128,6 +128,7 @@ char *record_cut(char **rest, char separator)
 
 bool record_parse(char *line, FactKind *kind, AnyFact *fact)
 {
+    bool has_escapes = strchr(line, '%');
     const char *name = record_cut(&line, '\t');
     for (*kind = 0; *LAYOUTS[*kind].name != *name || strcmp(LAYOUTS[*kind].name, name) != 0;)
         if (++*kind == FACT_KINDS)
@@ -135,8 +136,8 @@ bool record_parse(char *line, FactKind *kind, AnyFact *fact)
     for (const Field *field = LAYOUTS[*kind].fields; field->type != FIELD_END; field++) {
         void *value = (char *)fact + field->offset;
         char *text = record_cut(&line, '\t');
-        if (!text ||
-            !(field->type == FIELD_TEXT ? parse_text(text, value) : parse_number(text, value)))
+        if (!text || !(field->type == FIELD_TEXT ? parse_text(text, has_escapes, value)
+                                                 : parse_number(text, value)))
             return false;
     }
     return line == NULL;

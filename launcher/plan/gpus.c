@@ -26,7 +26,7 @@ static const GpuFact *gpu_at(const Node *node, long index)
 
 static bool is_mig(const Gpu *gpu)
 {
-    return g_str_has_prefix(gpu->token, "MIG-");
+    return *gpu->token == 'M'; /* as in "MIG-"; other tokens start with a digit or "GPU-" */
 }
 
 /* Device i of CUDA is entry i of the mask. */

@@ -68,13 +68,14 @@ static void choose_for_nccl(HostPlan *host, GHashTable *subnets, Report *report)
     if (nccl_list_is_set(plan_value(host, "NCCL_SOCKET_IFNAME")) ||
         plan_value(host, "NCCL_COMM_ID"))
         return;
-    const InterfaceFact *bad = first_unreached(host, plan_nccl_interfaces(host));
+    if (!first_unreached(host, plan_nccl_interfaces(host)))
+        return;
     const InterfaceFact *best = NULL;
     FOR_EACH (const InterfaceFact, interface, host->node->interfaces)
         if (node_reach(host->node, interface) == REACH_OK &&
             (!best || is_better(interface, best, subnets)))
             best = interface;
-    if (!bad || !best)
+    if (!best)
         return;
     plan_set(host, "NCCL_SOCKET_IFNAME", pool_printf("=%s", best->name),
              "NCCL would also take an interface that other hosts cannot reach");

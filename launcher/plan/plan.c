@@ -98,7 +98,7 @@ Severity plan_nccl_severity(const Plan *plan)
 const Variable *plan_variable(const HostPlan *host, const char *name)
 {
     FOR_EACH (const Variable, variable, host->variables)
-        if (g_str_equal(variable->name, name))
+        if (*variable->name == *name && g_str_equal(variable->name, name))
             return variable;
     return NULL;
 }

@@ -101,9 +101,9 @@ static void finish_node(Reader *reader, const char *rank_text)
 
 static void read_line(Reader *reader, char *line)
 {
-    if (g_str_has_prefix(line, "host "))
+    if (*line == 'h' && g_str_has_prefix(line, "host "))
         reader->node = node_new(reader);
-    else if (reader->node && g_str_has_prefix(line, "end "))
+    else if (reader->node && *line == 'e' && g_str_has_prefix(line, "end "))
         finish_node(reader, line + strlen("end "));
     else if (reader->node && !add_fact(reader, line))
         reader->node = NULL;
@@ -119,7 +119,7 @@ GPtrArray *nodes_read(char *output, const char *mark, const GPtrArray *hosts, gu
         if (output && output - line > 1 && output[-2] == '\r')
             output[-2] = '\0';
         /* A banner without a final newline, or mpirun's own tag, may stand before the mark. */
-        char *marked = strstr(line, mark);
+        char *marked = strncmp(line, mark, mark_length) == 0 ? line : strstr(line, mark);
         if (marked && marked[mark_length] == ' ')
             read_line(&reader, marked + mark_length + 1);
     }
