@@ -1,8 +1,8 @@
 /* gpirun: read the request, survey the hosts, check and plan, become mpirun.
  * This file picks what to do; launch.c has the main path. */
+#include "launcher/doctor/doctor.h"
 #include "launcher/explain/explain.h"
 #include "launcher/help.h"
-#include "launcher/doctor/doctor.h"
 #include "launcher/launch.h"
 
 static bool is_disabled(void)
@@ -12,12 +12,19 @@ static bool is_disabled(void)
     return value && switch_parse(value, &disabled) && disabled;
 }
 
+static int give_up_on_mpirun(const Request *request, const Report *report)
+{
+    const char *named = request->settings ? request->settings->mpirun : NULL;
+    bool exists = named && strchr(named, '/') && g_file_test(named, G_FILE_TEST_EXISTS);
+    return launch_give_up(report, exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
+}
+
 /* Settings are read only to find the real mpirun, and a fault in them is no obstacle. */
 static int bypass(Request *request, Report *report)
 {
     request_read_settings(request, report_new());
     return request_find_runtime(request, report) ? launch_untouched(request, report)
-                                                 : launch_give_up(report, EXIT_NOT_FOUND);
+                                                 : give_up_on_mpirun(request, report);
 }
 
 /* The real mpirun's answer follows, for scripts that look for "Open MPI" in it. */
@@ -56,7 +63,7 @@ static int run(Request *request, Report *report)
         return 0;
     }
     if (!request_find_runtime(request, report))
-        return launch_give_up(report, EXIT_NOT_FOUND);
+        return give_up_on_mpirun(request, report);
     if (request->runtime->flavor == OTHER_MPI)
         return meet_other_mpi(request, report);
     if (request->settings->doctor)

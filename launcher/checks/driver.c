@@ -140,6 +140,9 @@ void check_driver_libraries(const Plan *plan, const GPtrArray *hosts, Report *re
             continue;
         check_runtime(plan, host, report);
         check_nvml(host, plan_nccl_severity(plan), report);
+        if (!host->node->nvml && !node_silence(host->node, "NVML") && plan->nccl == NCCL_CERTAIN)
+            report_seen(report, CODE_LIBRARY_MISSING, plan_nccl_severity(plan), host->host->name,
+                        "libnvidia-ml.so.1, which NCCL opens");
         if (host->node->stub)
             check_unversioned_stub(plan, host, report);
     }

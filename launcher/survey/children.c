@@ -68,7 +68,8 @@ static void drain(int *pipe, GString *text, bool for_good)
 static void collect(Child *child)
 {
     int status = 0;
-    if (!child->ended && waitpid(child->pid, &status, WNOHANG) != 0) {
+    if (!child->ended &&
+        (child->inherited ? kill(child->pid, 0) : waitpid(child->pid, &status, WNOHANG)) != 0) {
         child->ended = true;
         child->succeeded = status == 0;
     }
@@ -199,18 +200,47 @@ void children_stop(const GPtrArray *children)
     sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
+static void wind_up(const GPtrArray *children)
+{
+    void (*cleanup)(void) = interrupt_cleanup;
+    interrupt_cleanup = NULL;
+    children_stop(children);
+    if (cleanup)
+        cleanup();
+}
+
+/* gpirun cannot act on SIGKILL, and the one SIGTERM that its children then get does not always end
+ * Open MPI 5. So for the length of a wait, a copy of gpirun stands by to wind up in its place. */
+static pid_t start_heir(const GPtrArray *children)
+{
+    pid_t parent = getpid();
+    pid_t heir = fork();
+    if (heir != 0)
+        return heir;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    while (getppid() == parent)
+        sigwaitinfo(&all, NULL);
+    FOR_EACH (Child, child, children)
+        child->inherited = true;
+    wind_up(children);
+    _exit(0);
+}
+
 bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher, void *data)
 {
     sigset_t mask;
+    pid_t heir = start_heir(children);
     int result = wait_for((Wait){children, deadline, watcher, data}, true, &mask);
-    if (result > 0) {
-        void (*cleanup)(void) = interrupt_cleanup;
-        interrupt_cleanup = NULL;
-        children_stop(children);
-        if (cleanup)
-            cleanup();
+    if (result > 0)
+        wind_up(children);
+    if (heir > 0 && kill(heir, SIGKILL) == 0)
+        waitpid(heir, NULL, 0);
+    if (result > 0)
         raise(result);
-    }
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return result == 0;
 }

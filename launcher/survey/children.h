@@ -12,6 +12,7 @@ typedef struct {
     GString *err;
     bool ended;
     bool succeeded;
+    bool inherited;     /* from a gpirun that was killed, so it cannot be waited for */
     const char *litter; /* a glob for the folders that it leaves if it has to be stopped; or NULL */
 } Child;
 
@@ -23,7 +24,8 @@ Child *child_start(const char *path, const GPtrArray *argv, char **env, int inpu
 typedef bool Watcher(void *data);
 
 /* Returns false if `deadline`, in g_get_monotonic_time()'s terms, came first. On SIGINT, SIGTERM
- * or SIGHUP it stops the children, calls the cleanup, and lets the signal end gpirun. */
+ * or SIGHUP it stops the children, calls the cleanup, and lets the signal end gpirun. On SIGKILL a
+ * stand-in does the first two. */
 bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher, void *data);
 void children_on_interrupt(void (*cleanup)(void));
 /* Asks them to end, then makes them, and whatever they started. */

@@ -7,12 +7,12 @@
 #include <sys/utsname.h>
 
 /* $1: the installed folder; $2: the copy; $3: the mark. */
-static const char LAUNCHER[] =
-    "d=$1 c=$2 m=$3; shift 3; read -r id 2>/dev/null <\"$d/id\"; "
-    "[ \"$id\" = \"${c##*/}\" ] || { d=$c; [ -O \"${c%/*}\" ] && [ -d \"$c\" ]; } || "
-    "{ echo \"$m absent $OMPI_COMM_WORLD_RANK\" >&2; exit 1; }; "
-    "\"$d/gpirun-rank\" \"--search=$d\" \"$@\" || "
-    "{ echo \"$m failed $OMPI_COMM_WORLD_RANK\" >&2; exit 1; }";
+static const char LAUNCHER[] = "d=$1 c=$2 m=$3; shift 3; read -r id 2>/dev/null <\"$d/id\"; "
+                               "[ \"$id\" = \"${c##*/}\" ] || { d=$c; [ ! -h \"${c%/*}\" ] && "
+                               "[ -O \"${c%/*}\" ] && [ -d \"$c\" ]; } || "
+                               "{ echo \"$m absent $OMPI_COMM_WORLD_RANK\" >&2; exit 1; }; "
+                               "\"$d/gpirun-rank\" \"--search=$d\" \"$@\" || "
+                               "{ echo \"$m failed $OMPI_COMM_WORLD_RANK\" >&2; exit 1; }";
 
 /* $1: the copy; $2: the architecture; $3, $4: the sizes of the two programs on stdin. */
 static const char COPIER[] =

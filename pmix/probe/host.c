@@ -63,10 +63,18 @@ static bool has_cpus_without_memory(void)
     return found;
 }
 
-static bool is_private_copy(const char *folder)
+static bool is_own_folder(const char *folder)
 {
     struct stat status;
     return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == getuid();
+}
+
+/* Whoever owns the folder above could swap the copy for another. */
+static bool is_private_copy(const char *folder)
+{
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", folder);
+    return is_own_folder(folder) && is_own_folder(dirname(above));
 }
 
 static bool is_at_home(void)

@@ -110,6 +110,29 @@ finish_survey() {
     nothing_left
 }
 
+@test "signals while connecting, while finding the host at fault, and while copying" {
+    firewall n2 "tcp dport 22 drop"
+    fake_folder n3 "$BUILD_DIR/libexec/gpirun"
+    mkdir bin
+    printf '#!/bin/sh\nwhile echo >&2; do sleep 0.2; done\n' >bin/mktemp
+    chmod +x bin/mktemp
+    host_env n3 PATH="$PWD/bin:$PATH"
+    undo on head rm -rf /var/tmp/gpirun-tester
+    undo on n3 rm -rf /var/tmp/gpirun-tester
+    for stage in 'n2 ^/usr/bin/ssh.*n2' 'n2 ^ssh.*BatchMode.*n2' 'n3 bin/mktemp'; do
+        for signal in INT TERM KILL; do
+            env --default-signal=INT gpirun --probe-timeout 8 -H "${stage%% *}" touch started 3>&- &
+            eventually pgrep -f "${stage#* }"
+            kill -$signal $!
+            status=0
+            wait $! || status=$?
+            [[ $status == $((128 + $(kill -l $signal))) && ! -e started ]]
+            eventually nothing_runs
+            eventually eval '! pgrep -x mktemp'
+        done
+    done
+}
+
 @test "a probe that crashes" {
     start_held_survey
     kill -ABRT "$(pids_on n2 gpirun-probe | head -n 1)"

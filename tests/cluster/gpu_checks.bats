@@ -41,6 +41,15 @@ load helpers
     warned driver-mismatch
 }
 
+@test "a driver without NVML serves CUDA, but not NCCL" {
+    rm "$CLUSTER/hosts/head/lib/libnvidia-ml.so.1"
+    launch gpirun -np 1 nccl-show
+    refused library-missing libnvidia-ml.so.1
+    launch gpirun -np 1 show CUDA_VISIBLE_DEVICES
+    ran "0 head 0"
+    silent
+}
+
 @test "a fault on a host that gets no rank only warns, and --allow lets one through" {
     sim n2 cuda.status 999
     launch gpirun -H n1,n2 -np 1 show

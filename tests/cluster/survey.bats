@@ -40,7 +40,7 @@ probe_is_waiting() {
     (($(pgrep -c -x gpirun-probe) >= 2))
 }
 
-@test "SIGINT, SIGTERM and SIGKILL during the survey leave nothing running" {
+@test "SIGINT, SIGTERM and SIGKILL during the survey leave nothing behind" {
     sim n2 cuda.fault 1
     for signal in INT TERM KILL; do
         close_connections
@@ -51,13 +51,7 @@ probe_is_waiting() {
         status=0
         wait $! || status=$?
         [[ $status == $((128 + $(kill -l $signal))) && ! -e started ]]
-        if [[ $signal == KILL ]]; then
-            # Nobody is left to close the shared connections, so they time out.
-            close_connections
-            eventually nothing_runs
-        else
-            nothing_left
-        fi
+        nothing_left
     done
 }
 
@@ -67,11 +61,20 @@ probe_is_waiting() {
     [[ $output == *"waiting for the GPU driver on n2"* && $output == *$'\e[1;31merror[driver-hung]'* ]]
 }
 
-@test "a missing mpirun is 127, and one that is not Open MPI's is named" {
+@test "a missing mpirun is 127, one that cannot be run 126, and one that is not Open MPI's is named" {
     launch gpirun --mpirun /no/mpirun show
     [[ $status == 127 ]]
     printf '#!/bin/sh\necho "HYDRA build details:"\n' >mpirun
+    launch gpirun --mpirun ./mpirun show
+    [[ $status == 126 ]]
     chmod +x mpirun
     launch gpirun --mpirun ./mpirun show
     refused other-mpi "HYDRA"
+}
+
+@test "--help and --version" {
+    launch gpirun --help
+    [[ $status == 0 && $output == *--probe-timeout* ]]
+    launch gpirun --version
+    [[ $status == 0 && $output == *"gpirun 0."* && $output == *"(Open MPI) $MPI_MAJOR."* ]]
 }
