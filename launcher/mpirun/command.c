@@ -204,6 +204,29 @@ static void add_bare_program(GPtrArray *argv, const Segment *segment)
     g_ptr_array_extend(argv, segment->argv, NULL, NULL);
 }
 
+/* From 5.0.10 on, mpirun renames these even among the program's arguments. */
+static bool needs_shell_to_hide(const Job *job, const Segment *segment)
+{
+    static const char *const RENAMED[] = {"--map-by", "--rank-by", "--bind-to", "--runtime-options",
+                                          "--mca"};
+    bool is_at_risk = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(RENAMED); i++)
+        is_at_risk |= list_has_text(segment->argv, RENAMED[i]);
+    return is_at_risk && job->runtime->flavor == PRRTE && job_allows_wrapper(job) &&
+           !options_last_value(segment->options, ROLE_PATH);
+}
+
+/* An unsurveyed host may lack the per-rank step, but it has a shell. */
+static void add_program_in_shell(GPtrArray *argv, const Segment *segment)
+{
+    GString *script = g_string_append(pool_string(), "set --");
+    FOR_EACH (const char, word, segment->argv)
+        g_string_append_printf(script, " %s", pool_take(g_shell_quote(word)));
+    g_string_append(script, "; case $1 in */*) ;; *) command -v \"$1\" >/dev/null || "
+                            "{ p=./$1; shift; exec \"$p\" \"$@\"; } ;; esac; exec \"$@\"");
+    list_add_all(argv, "/bin/sh", "-c", script->str, NULL);
+}
+
 static void add_stepped_program(GPtrArray *argv, const Segment *segment, Additions additions)
 {
     const char *search = options_last_value(segment->options, ROLE_PATH);
@@ -221,11 +244,12 @@ static void add_stepped_program(GPtrArray *argv, const Segment *segment, Additio
 static void add_context(Command *command, const Job *job, const Context *context,
                         Additions additions)
 {
+    bool in_shell = !additions.step && needs_shell_to_hide(job, context->segment);
     FOR_EACH (const Option, option, context->segment->options) {
         Role role = option->spec->role;
         if (is_rewritten(job, context, option) || command_replaces_env_list(job, option) ||
             (names_hosts(option) && context->form != HOSTS_AS_TYPED) ||
-            (additions.step ? role == ROLE_PATH : option->hoisted))
+            (additions.step ? role == ROLE_PATH : option->hoisted && !in_shell))
             continue;
         bool own_binding = role == ROLE_BIND_TO && job->mapping.bind_to_gpu;
         option_write(own_binding ? option_new("bind-to", "none", NULL)
@@ -238,6 +262,8 @@ static void add_context(Command *command, const Job *job, const Context *context
     command_add_exports(command, job, context, additions.exports);
     if (additions.step)
         add_stepped_program(command->argv, context->segment, additions);
+    else if (in_shell)
+        add_program_in_shell(command->argv, context->segment);
     else
         add_bare_program(command->argv, context->segment);
 }

@@ -10,7 +10,7 @@ static bool read_np(Context *context, Flavor flavor, GError **error)
     const Option *option = typed->pdata[flavor == ORTE ? typed->len - 1 : 0];
     context->np_auto = g_ascii_strcasecmp(option->values[0], "auto") == 0;
     g_autofree char *count = g_strstrip(g_strdup(option->values[0])); /* as `wc -l` may pad it */
-    return context->np_auto || input_count(count, MAX_RANKS, &context->np) ||
+    return context->np_auto || input_count(count + (*count == '+'), MAX_RANKS, &context->np) ||
            input_error(error, "%s takes a number up to %d, or 'auto', not '%s'", option->spelling,
                        MAX_RANKS, option->values[0]);
 }
@@ -126,4 +126,13 @@ bool job_has_option(const Job *job, Role role)
 bool job_is_placed_by_hand(const Job *job)
 {
     return job->mapping.kind == MAP_SEQ || job->mapping.kind == MAP_RANKFILE;
+}
+
+/* mpirun adds Java's class path only when it sees the program's own name. */
+bool job_allows_wrapper(const Job *job)
+{
+    FOR_EACH (const Context, context, job->contexts)
+        if (g_str_equal(context->segment->argv->pdata[0], "java"))
+            return false;
+    return !job_has_option(job, ROLE_DIRECT);
 }

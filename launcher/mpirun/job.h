@@ -52,3 +52,5 @@ const HostList *job_pool(const Job *job);
 bool job_has_option(const Job *job, Role role);
 /* Whether the user placed each rank, so that nothing may be moved. */
 bool job_is_placed_by_hand(const Job *job);
+/* Whether mpirun would treat the programs alike with another in front of them. */
+bool job_allows_wrapper(const Job *job);

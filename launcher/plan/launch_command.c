@@ -5,15 +5,6 @@
 
 #include <unistd.h>
 
-/* mpirun adds Java's class path only when it sees the program's own name. */
-static bool can_use_step(const Job *job)
-{
-    FOR_EACH (const Context, context, job->contexts)
-        if (g_str_equal(context->segment->argv->pdata[0], "java"))
-            return false;
-    return !job_has_option(job, ROLE_DIRECT);
-}
-
 static bool is_set_by_user(const Plan *plan, const char *name)
 {
     return exports_include(plan->job, name) || exports_value(plan->request->exports, name);
@@ -148,7 +139,7 @@ Command *plan_command(const Plan *plan, const char *tools, Report *report)
     g_ptr_array_extend(exports, plan->request->exports, NULL, NULL);
     GHashTable *shared = add_shared_variables(plan, exports);
     Additions additions = {exports, NULL, replaced_words(plan)};
-    if (plan->placement && can_use_step(plan->job))
+    if (plan->placement && job_allows_wrapper(plan->job))
         additions.step = step_words(plan, tools, shared);
     else
         warn_of_lost_variables(plan, shared, report);

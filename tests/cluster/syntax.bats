@@ -192,3 +192,12 @@ documented_options() {
 @test "--mca among the program's arguments is acted on as by mpirun" {
     alike -np 1 sh -c 'echo "0 $OMPI_MCA_btl $*"' sh --mca btl self
 }
+
+# shellcheck disable=SC2016 # it is to stay text
+@test "a CPU job's arguments arrive as typed too" {
+    cp /usr/bin/printf local-printf
+    for program in printf local-printf ./local-printf; do
+        launch gpirun --gpus-per-rank 0 -H n1 $program '[%s]' --map-by "it's" '$(x)' '' --bind-to
+        ran "[--map-by][it's]"'[$(x)][][--bind-to]'
+    done
+}
