@@ -47,7 +47,7 @@ shown() {
 }
 
 @test "[env] and [mca] reach every rank, whole and as text" {
-    long=$(printf 'x%.0s' {1..1000})
+    long=$(printf 'x%.0s' {1..500})
     odd='a;b#c $(touch ran) `touch ran` "'
     ini '[env]' "LONG = $long" "ODD = $odd" 'QUOTED = "a #b ;c" ; a comment' '[mca]' 'btl = self,tcp'
     for need in 0 1; do

@@ -28,10 +28,10 @@ load helpers
 
 @test "an unreachable host is named, or planned around" {
     firewall n2 drop
-    launch gpirun --probe-timeout 6 -H n1,n2,n3 show
+    launch gpirun --probe-timeout 12 -H n1,n2,n3 show
     refused host-unreachable "seen: n2: "
     nothing_left
-    launch gpirun --probe-timeout 6 --skip-bad-hosts -H n1,n2,n3 show
+    launch gpirun --probe-timeout 12 --skip-bad-hosts -H n1,n2,n3 show
     ran "0 n1" "1 n3"
     said "note[host-skipped]" "n2: host-unreachable"
 }

@@ -30,8 +30,9 @@ static void a_fact_reads_back(void)
 
 static void a_damaged_line_is_no_fact(void)
 {
-    static const char *const LINES[] = {"",         "Welcome!",   "Port",        "Port\t",
-                                        "Port\t1x", "Port\t1\t2", "Device\ta%2", "Device\t%zz"};
+    static const char *const LINES[] = {
+        "",           "Welcome!", "Port", "Port\t", "Port\t1x\t2", "Port\t1\t2\t3", "Device\ta%2",
+        "Device\t%zz"};
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++)
         g_assert_false(record_parse(pool_take(g_strdup(LINES[i])), &(FactKind){0}, &(AnyFact){0}));
 }
