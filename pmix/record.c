@@ -46,7 +46,7 @@ static const Layout LAYOUTS[FACT_KINDS] = {
     LAYOUT(Interface, FIELD(Interface, name), FIELD(Interface, address), FIELD(Interface, subnet),
            FIELD(Interface, physical), FIELD(Interface, speed)),
     LAYOUT(Reach, FIELD(Reach, address), FIELD(Reach, outcome)),
-    LAYOUT(Port, FIELD(Port, port)),
+    LAYOUT(Port, FIELD(Port, port), FIELD(Port, spare)),
     LAYOUT(Name, FIELD(Name, name), FIELD(Name, outcome)),
     LAYOUT(Rdma, FIELD(Rdma, device), FIELD(Rdma, port), FIELD(Rdma, active), FIELD(Rdma, ethernet),
            FIELD(Rdma, gid_valid)),

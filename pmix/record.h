@@ -109,7 +109,8 @@ typedef struct {
 } ReachFact;
 
 typedef struct {
-    long port; /* free once the survey ends */
+    long port;  /* that the probe answered calls on */
+    long spare; /* one that is free already, since the job may start before the probe has left */
 } PortFact;
 
 enum { NAME_GOOD, NAME_LOOPBACK, NAME_UNRESOLVED };

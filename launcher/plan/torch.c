@@ -50,7 +50,7 @@ void plan_torch(Plan *plan)
     const char *address = chosen_or(master, "MASTER_ADDR", reachable_address(plan, master));
     const char *port = chosen_or(
         master, "MASTER_PORT",
-        pool_printf("%ld", master->node->port ? master->node->port->port : torch_default_port));
+        pool_printf("%ld", master->node->port ? master->node->port->spare : torch_default_port));
     FOR_EACH (HostPlan, host, plan->hosts) {
         set_ranks(host);
         plan_set(host, "MASTER_ADDR", address, WHY);

@@ -9,7 +9,7 @@
 
 /* Of --probe-timeout, the probes get this much. The rest is for finding out what held them up. */
 static const double PROBES_SHARE = 0.75;
-enum { MOST_TRIAGE_SECONDS = 15 };
+enum { LEAST_TRIAGE_SECONDS = 3, MOST_TRIAGE_SECONDS = 15 };
 
 typedef struct {
     const Request *request;
@@ -56,8 +56,8 @@ static void report_stragglers(const Survey *survey, const Attempt *attempt, Repo
 static void diagnose(const Survey *survey, const Attempt *attempt, Report *report)
 {
     const Host *last = survey->hosts->pdata[survey->hosts->len - 1];
-    gint64 deadline =
-        CLAMP(survey->deadline, seconds_from_now(1), seconds_from_now(MOST_TRIAGE_SECONDS));
+    gint64 deadline = CLAMP(survey->deadline, seconds_from_now(LEAST_TRIAGE_SECONDS),
+                            seconds_from_now(MOST_TRIAGE_SECONDS));
     bool can_log_in = !last->local && ssh_is_used(survey->request->job);
     /* A dead host makes the others' probes fail, and a wrong Open MPI may do so too. */
     if (!(can_log_in && triage(survey->request, survey->hosts, attempt->said, deadline, report)) &&

@@ -40,12 +40,9 @@ static void *answer_calls(void *unused)
         char greeting[GREETING_BYTES];
         struct timeval patience = {.tv_usec = STRANGER_MS * 1000L};
         setsockopt(caller, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-        if (recv(caller, greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
-            memcmp(greeting, expected_greeting, sizeof greeting) != 0)
-            continue;
-        send(caller, "", 1, MSG_NOSIGNAL);
-        /* The caller hangs up first, so the port is left out of TIME_WAIT, free for --torch. */
-        recv(caller, greeting, 1, 0);
+        if (recv(caller, greeting, sizeof greeting, MSG_WAITALL) == sizeof greeting &&
+            memcmp(greeting, expected_greeting, sizeof greeting) == 0)
+            send(caller, "", 1, MSG_NOSIGNAL);
     }
     return unused;
 }
@@ -69,15 +66,29 @@ static bool start_answering(const Endpoint *endpoint)
            pthread_create(&thread, NULL, answer_calls, NULL) == 0 && pthread_detach(thread) == 0;
 }
 
-bool exchange_open(Endpoint *endpoint)
+/* 0 if there is none. */
+static int port_of(int fd)
 {
     struct sockaddr_in6 bound = {0}; /* its port lies where a sockaddr_in's does */
+    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    return ntohs(bound.sin6_port);
+}
+
+bool exchange_open(Endpoint *endpoint)
+{
     listener = open_any_port();
-    if (getsockname(listener, (struct sockaddr *)&bound, &(socklen_t){sizeof bound}) != 0 ||
-        (endpoint->token && !start_answering(endpoint)))
+    if (listener < 0 || (endpoint->token && !start_answering(endpoint)))
         return false;
-    endpoint->port = ntohs(bound.sin6_port);
+    endpoint->port = port_of(listener);
     return true;
+}
+
+int exchange_spare_port(void)
+{
+    int fd = open_any_port();
+    int port = port_of(fd);
+    close(fd);
+    return port;
 }
 
 static long outcome_of(int error)

@@ -66,7 +66,7 @@ static void sense_interface(FILE *out, const struct ifaddrs *entry, FILE *card)
 void sense_interfaces(FILE *out, Endpoint *endpoint)
 {
     if (exchange_open(endpoint))
-        RECORD(out, Port, .port = endpoint->port);
+        RECORD(out, Port, .port = endpoint->port, .spare = exchange_spare_port());
     size_t size;
     FILE *card = open_memstream(&endpoint->card, &size);
     fprintf(card, "%d", endpoint->port);

@@ -72,5 +72,6 @@ void sense_interfaces(FILE *out, Endpoint *endpoint);
 /* exchange.c: the token exchange between neighbours. */
 /* Takes a free port, and answers calls on it if `endpoint` has a token. */
 bool exchange_open(Endpoint *endpoint);
+int exchange_spare_port(void);
 void exchange_call(FILE *out, const Endpoint *self, int peer_rank, char *peer_card,
                    int64_t patience_ms);
