@@ -92,8 +92,7 @@ static void turn_on_nccl_warnings(Plan *plan)
     FOR_EACH (HostPlan, host, plan->hosts) {
         if (plan_value(host, "NCCL_DEBUG") || plan_value(host, "NCCL_DEBUG_FILE"))
             continue;
-        Variable *debug =
-            plan_set(host, "NCCL_DEBUG", "WARN", "so that NCCL says why it fails");
+        Variable *debug = plan_set(host, "NCCL_DEBUG", "WARN", "so that NCCL says why it fails");
         debug->kind = VARIABLE_NCCL_DEBUG;
         debug->optional = true;
     }
