@@ -4,9 +4,11 @@
 #include "launcher/mpirun/options.h"
 #include "launcher/report/report.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be put in parentheses
 #define FOR_EACH_SETTING(setting, form)                                                            \
     for (const Setting *setting = SETTING_TABLE; (setting)->name; (setting)++)                     \
         if ((setting)->forms & (form))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const char *replaced(const char *text, const char *old, const char *new)
 {

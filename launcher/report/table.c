@@ -17,7 +17,7 @@ Table *table_new(const char *columns)
 static bool row_holds(const Row *row, const char *const *cells)
 {
     FOR_EACH (const char, cell, row->cells)
-        if (!g_str_equal(cell, *cells++))
+        if (g_strcmp0(cell, *cells++) != 0)
             return false;
     return true;
 }

@@ -86,7 +86,7 @@ static void add_typed_exports(Command *command, const Request *request)
 static void lighten_daemons(Command *command, const Job *job)
 {
     static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
-                                          "HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS,
+                                          ("HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS),
                                           "PMIX_MCA_gds=hash"};
     GPtrArray *agent = pool_list();
     list_add(agent, "/usr/bin/env");
