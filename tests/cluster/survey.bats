@@ -57,7 +57,7 @@ probe_is_waiting() {
 
 @test "a terminal shows what the survey waits for" {
     sim n2 cuda.fault 1
-    launch script -qec "gpirun --probe-timeout 6 -H n1,n2 show" /dev/null </dev/null
+    launch env TERM=xterm script -qec "gpirun --probe-timeout 6 -H n1,n2 show" /dev/null </dev/null
     [[ $output == *"waiting for the GPU driver on n2"* && $output == *$'\e[1;31merror[driver-hung]'* ]]
 }
 
