@@ -73,8 +73,7 @@ start_held_survey() {
     sim n2 cuda.fault 1
     timeout -k 1 60 gpirun --probe-timeout 8 -H n1,n2 show >out 2>err 3>&- &
     gpirun_pid=$!
-    eventually pids_on n2 gpirun-probe
-    sleep 0.5
+    eventually has_joined n1 n2
 }
 
 pids_on() {

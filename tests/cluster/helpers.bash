@@ -2,6 +2,7 @@
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/cluster/hosts.bash
 source "$BATS_TEST_DIRNAME/hosts.bash"
+load ../eventually
 
 # A quick key exchange, since handshakes are most of a suite's time.
 QUICK_SSH='KexAlgorithms curve25519-sha256'
@@ -104,13 +105,11 @@ paste_suggestion() {
     launch bash -c "$(sed -n 's/^  try:  //p' <<<"$stderr")"
 }
 
-# eventually COMMAND...: for what follows a moment after a process ends.
-eventually() {
-    local tries=100
-    until "$@"; do
-        ((--tries)) || return
-        sleep 0.1
-    done
+# has_joined HOST...: each one's probe is connected to its daemon, and listens for its neighbour.
+# Open MPI 5's daemon dies of SIGPIPE, and leaves its folder, if a probe is killed as it connects.
+has_joined() {
+    local host
+    for host; do [[ $(on "$host" ss -Hltp) == *gpirun-probe* ]] || return; done
 }
 
 nothing_runs() {

@@ -36,17 +36,13 @@ load helpers
     said "note[host-skipped]" "n2: host-unreachable"
 }
 
-probe_is_waiting() {
-    (($(pgrep -c -x gpirun-probe) >= 2))
-}
-
 @test "SIGINT, SIGTERM and SIGKILL during the survey leave nothing behind" {
     sim n2 cuda.fault 1
     for signal in INT TERM KILL; do
         close_connections
         eventually nothing_runs
         env --default-signal=INT gpirun -H n1,n2 touch started 3>&- &
-        eventually probe_is_waiting
+        eventually has_joined n1 n2
         kill -$signal $!
         status=0
         wait $! || status=$?

@@ -2,6 +2,7 @@
 # What --watch passes through, with a script in mpirun's place. $GPIRUN is the program.
 # shellcheck disable=SC2016 # the script expands these
 bats_require_minimum_version 1.5.0
+load ../eventually
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -16,14 +17,6 @@ mpirun_does() {
 
 watched() {
     timeout -k 2 60 "${WATCH[@]}"
-}
-
-eventually() {
-    local tries=600
-    until "$@"; do
-        ((--tries)) || return
-        sleep 0.05
-    done
 }
 
 is_in_state() {
