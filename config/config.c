@@ -28,7 +28,7 @@ static GPtrArray *overrides(const GPtrArray *flags)
         if (setting->forms & AS_VARIABLE)
             add_setting(entries, setting->name, g_getenv(variable), variable);
     }
-    g_ptr_array_extend(entries, (GPtrArray *)flags, NULL, NULL);
+    list_extend(entries, flags);
     return entries;
 }
 
@@ -69,7 +69,7 @@ static bool add_profile(const Config *config, const Entry *choice, GPtrArray *la
             continue;
         list_add(names, section->pattern);
         if (g_str_equal(section->pattern, choice->value))
-            g_ptr_array_extend(layers, section->entries, NULL, NULL);
+            list_extend(layers, section->entries);
     }
     return list_has_text(names, choice->value) ||
            input_error(error, "%s: no INI file has a [profile %s]%s", choice->origin, choice->value,
@@ -84,16 +84,16 @@ static GPtrArray *stack_layers(const Config *config, const GPtrArray *flags,
         add_setting(layers, setting->name, setting->fallback, BUILT_IN);
     FOR_EACH (const Section, section, config->sections)
         if (section->kind < SECTION_HOST)
-            g_ptr_array_extend(layers, section->entries, NULL, NULL);
+            list_extend(layers, section->entries);
     FOR_EACH (const Section, section, config->sections)
         if (section->kind == SECTION_PROGRAM && program_matches(section->pattern, commands))
-            g_ptr_array_extend(layers, section->entries, NULL, NULL);
+            list_extend(layers, section->entries);
     GPtrArray *strongest = overrides(flags);
     const Entry *profile = entries_find(strongest, ENTRY_SETTING, "profile");
     profile = profile ? profile : entries_find(layers, ENTRY_SETTING, "profile");
     if (profile && *profile->value && !add_profile(config, profile, layers, error))
         return NULL;
-    g_ptr_array_extend(layers, strongest, NULL, NULL);
+    list_extend(layers, strongest);
     return layers;
 }
 
@@ -101,7 +101,7 @@ static GPtrArray *stack_layers(const Config *config, const GPtrArray *flags,
 static GPtrArray *winners(const GPtrArray *layers)
 {
     GPtrArray *entries = pool_list();
-    GHashTable *positions = pool_table();
+    GHashTable *positions = pool_map();
     FOR_EACH (Entry, entry, layers) {
         char *key = pool_printf("%d %s", entry->kind, entry->name);
         guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));

@@ -42,7 +42,7 @@ static bool compile_host_pattern(Reader *reader, GError **error)
     reader->host_names += names->len;
     if (reader->host_names > MAX_HOST_LINES)
         return input_error(error, "more host names than the limit of %d", MAX_HOST_LINES);
-    section->host_names = pool_table();
+    section->host_names = pool_map();
     section->host_globs = pool_list();
     FOR_EACH (char, name, names) {
         if (strpbrk(name, "*?"))
@@ -171,7 +171,7 @@ static void classify(Entry *entry, SectionKind section, const char *key)
     key += env || mca ? 4 : 0;
     if (env || (section == SECTION_ENV && !mca)) {
         entry->kind = ENTRY_ENV;
-        entry->name = pool_take(g_strdup(key));
+        entry->name = pool_text(key);
         return;
     }
     char *lower = pool_take(g_ascii_strdown(key, -1));

@@ -1,7 +1,7 @@
 /* Reading what people write: files, numbers, names. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 enum {
     MAX_FILE_BYTES = 16 << 20,

@@ -11,7 +11,7 @@ enum { MOST_SMALL_BYTES = 0 };
 #else
 enum { MOST_SMALL_BYTES = 1024 };
 #endif
-enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = 8, USUAL_TEXT_BYTES = 256, USUAL_LIST_LENGTH = 8 };
+enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = 8, USUAL_TEXT_BYTES = 256 };
 
 static Kept *kept;
 static size_t kept_count;
@@ -49,25 +49,56 @@ char *pool_take(char *text)
     return pool_keep(text, g_free);
 }
 
-const char *pool_number(int number)
+char *pool_prefix(const char *text, size_t length)
 {
-    static char digits[][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
-    return number >= 0 && number <= 9 ? digits[number] : pool_printf("%d", number);
+    return memcpy(pool_new_n(char, length + 1), text, length);
+}
+
+char *pool_text(const char *text)
+{
+    return pool_prefix(text, strlen(text));
+}
+
+char *pool_until(const char *text, const char *stops)
+{
+    return pool_prefix(text, strcspn(text, stops));
+}
+
+char *pool_concat_all(const char *const *texts)
+{
+    size_t size = 1;
+    for (const char *const *text = texts; *text; text++)
+        size += strlen(*text);
+    char *whole = pool_new_n(char, size);
+    for (char *end = whole; *texts; texts++)
+        end = stpcpy(end, *texts);
+    return whole;
+}
+
+char *pool_vprintf(const char *format, va_list arguments)
+{
+    char usual[USUAL_TEXT_BYTES];
+    va_list first_try;
+    va_copy(first_try, arguments);
+    size_t length = (size_t)g_vsnprintf(usual, sizeof usual, format, first_try);
+    va_end(first_try);
+    return length < sizeof usual ? pool_prefix(usual, length)
+                                 : pool_take(g_strdup_vprintf(format, arguments));
 }
 
 char *pool_printf(const char *format, ...)
 {
-    char usual[USUAL_TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)g_vsnprintf(usual, sizeof usual, format, arguments) + 1;
+    char *text = pool_vprintf(format, arguments);
     va_end(arguments);
-    if (size <= sizeof usual)
-        return memcpy(pool_new_n(char, size), usual, size);
-    va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return pool_take(text);
+    return text;
+}
+
+const char *pool_number(int number)
+{
+    static char digits[][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
+    return number >= 0 && number <= 9 ? digits[number] : pool_printf("%d", number);
 }
 
 static void free_string(void *string)
@@ -78,51 +109,4 @@ static void free_string(void *string)
 GString *pool_string(void)
 {
     return pool_keep(g_string_new(NULL), free_string);
-}
-
-GHashTable *pool_table(void)
-{
-    return pool_keep(g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-}
-
-GPtrArray *pool_list(void)
-{
-    /* Storage from the start, so that FOR_EACH never does arithmetic on a null pointer. */
-    return pool_keep(g_ptr_array_sized_new(USUAL_LIST_LENGTH), (GDestroyNotify)g_ptr_array_unref);
-}
-
-GPtrArray *pool_split(const char *text, const char *separators)
-{
-    GPtrArray *pieces = pool_list();
-    char *rest = pool_take(g_strdup(text));
-    for (char *piece; (piece = strsep(&rest, separators));)
-        if (*piece)
-            list_add(pieces, piece);
-    return pieces;
-}
-
-char *pool_join(const GPtrArray *texts, const char *separator)
-{
-    return pool_take(g_strjoinv(separator, list_to_argv(texts)));
-}
-
-void list_add_all(GPtrArray *list, ...)
-{
-    va_list arguments;
-    va_start(arguments, list);
-    for (const char *text; (text = va_arg(arguments, const char *));)
-        list_add(list, text);
-    va_end(arguments);
-}
-
-bool list_has_text(const GPtrArray *list, const char *text)
-{
-    return g_ptr_array_find_with_equal_func((GPtrArray *)list, text, g_str_equal, NULL);
-}
-
-char **list_to_argv(const GPtrArray *list)
-{
-    char **argv = pool_new_n(char *, list->len + 1);
-    memcpy(argv, list->pdata, list->len * sizeof *argv);
-    return argv;
 }

@@ -20,33 +20,19 @@ void *pool_allocate(size_t count, size_t size);
 #define pool_new(Type) pool_new_n(Type, 1)
 #define pool_copy(object) memcpy(pool_allocate(1, sizeof *(object)), object, sizeof *(object))
 
+/* The arguments as an array that ends with NULL. */
+#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* For a text that GLib made. */
 char *pool_take(char *text);
+char *pool_text(const char *text);
+char *pool_prefix(const char *text, size_t length);
+/* `text` up to the first of `stops`. */
+char *pool_until(const char *text, const char *stops);
+char *pool_concat_all(const char *const *texts);
+#define pool_concat(...) pool_concat_all(TEXTS(__VA_ARGS__))
 char *pool_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+char *pool_vprintf(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
 /* In decimal. The small counts of each host cost nothing. */
 const char *pool_number(int number);
 GString *pool_string(void);
-/* A hash table with strings for keys. */
-GHashTable *pool_table(void);
-
-GPtrArray *pool_list(void);
-/* The non-empty pieces of `text` between any of `separators`; none when `text` is NULL. */
-GPtrArray *pool_split(const char *text, const char *separators);
-char *pool_join(const GPtrArray *texts, const char *separator);
-
-static inline void list_add(GPtrArray *list, const void *item)
-{
-    g_ptr_array_add(list, (void *)item);
-}
-
-/* Appends each text up to the NULL. */
-void list_add_all(GPtrArray *list, ...) G_GNUC_NULL_TERMINATED;
-bool list_has_text(const GPtrArray *list, const char *text);
-/* The same texts as an argv. */
-char **list_to_argv(const GPtrArray *list);
-
-/* Walks a pool_list(), which must not grow meanwhile. */
-// NOLINTBEGIN(bugprone-macro-parentheses): a type and a name cannot be put in parentheses
-#define FOR_EACH(Type, item, list)                                                                 \
-    for (Type **item##_at = (Type **)(list)->pdata, **item##_end = item##_at + (list)->len, *item; \
-         item##_at < item##_end && (item = *item##_at, true); item##_at++)
-// NOLINTEND(bugprone-macro-parentheses)

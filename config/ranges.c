@@ -6,7 +6,7 @@ enum { MAX_NAME_BYTES = 253, MAX_DIGITS = 9, MAX_NUMBER = 999999999, SUMMARY_BYT
 
 GPtrArray *ranges_split(const char *list)
 {
-    char *marked = pool_take(g_strdup(list));
+    char *marked = pool_text(list);
     bool in_brackets = false;
     for (char *c = marked; *c; c++) {
         in_brackets = *c == '[' || (in_brackets && *c != ']');
@@ -73,7 +73,7 @@ static const char *name_at(const GPtrArray *parts, guint64 index, guint64 count)
         end = g_stpcpy(g_stpcpy(end, part->literal), part->numbers->pdata[index / count]);
         index %= count;
     }
-    return pool_take(g_strndup(name, (gsize)(end - name)));
+    return pool_prefix(name, (gsize)(end - name));
 }
 
 /* Both limits are checked before any name is built. */
@@ -82,7 +82,7 @@ bool ranges_expand(const char *pattern, GPtrArray *names, GError **error)
     GPtrArray *parts = pool_list();
     guint64 count = 1;
     size_t longest = 0;
-    for (char *rest = pool_take(g_strdup(pattern)); rest;) {
+    for (char *rest = pool_text(pattern); rest;) {
         Part *part = pool_new(Part);
         if (!take_part(&rest, part, error))
             return false;

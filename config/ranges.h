@@ -1,7 +1,7 @@
 /* Host names in bracket form: gpu[01-04,07],rack[1-2]n[1-8]. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 /* Splits at the commas that stand outside brackets. */
 GPtrArray *ranges_split(const char *list);

@@ -1,7 +1,7 @@
 /* gpirun's own settings. One table drives flags, INI keys, GPIRUN_* variables, help and docs. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 enum { UNSET = -1, ANY_SHARING = 0 };
 

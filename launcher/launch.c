@@ -64,7 +64,7 @@ int launch_untouched(const Request *request, Report *report)
 {
     Command command = {pool_list(), pool_list(), pool_list()};
     list_add(command.argv, request->runtime->argv0);
-    g_ptr_array_extend(command.argv, request->line.foreign, NULL, NULL);
+    list_extend(command.argv, request->line.foreign);
     return become_mpirun(request->runtime, &command, report);
 }
 

@@ -2,7 +2,7 @@
 
 const char *usual_value(const GPtrArray *hosts, HostValue *value_of, const char *argument)
 {
-    GHashTable *votes = pool_table();
+    GHashTable *votes = pool_map();
     const char *usual = NULL;
     guint most = 0;
     FOR_EACH (const HostPlan, host, hosts) {

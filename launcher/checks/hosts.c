@@ -23,8 +23,8 @@ static char *nccl_identity(const HostPlan *host)
 
 static void check_identities(const Plan *plan, const GPtrArray *hosts, Report *report)
 {
-    GHashTable *identities = pool_table();
-    GHashTable *names = pool_table();
+    GHashTable *identities = pool_map();
+    GHashTable *names = pool_map();
     FOR_EACH (const HostPlan, host, hosts) {
         char *identity = nccl_identity(host);
         const Host *twin = g_hash_table_lookup(identities, identity);

@@ -14,7 +14,7 @@ static Notes run(const Climb *climb, const char *scope, const char *progress)
 {
     GPtrArray *words = pool_list();
     int seconds = MAX(climb->request->settings->probe_timeout / 2, 1);
-    list_add_all(words, "all-reduce", scope, pool_printf("%d", seconds), NULL);
+    list_add_all(words, "all-reduce", scope, pool_printf("%d", seconds));
     screen_progress("summing %s", progress);
     return notes_from_ranks(climb->plan, climb->tools, words, climb->report);
 }
@@ -207,6 +207,6 @@ bool remedy_p2p(Climb *climb, const Diagnostic *diagnostic G_GNUC_UNUSED)
 {
     if (!screen_confirm("Go on with " P2P_SWITCH "=1, and put it in the launch command?"))
         return false;
-    list_add_all(climb->added, "-x", P2P_SWITCH "=1", NULL);
+    list_add_all(climb->added, "-x", P2P_SWITCH "=1");
     return true;
 }

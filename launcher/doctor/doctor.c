@@ -48,7 +48,7 @@ static bool ask_for_hosts(const Request *typed, GPtrArray *added, const Report *
     for (const char *answer; (answer = screen_ask("Hosts:"));) {
         g_ptr_array_set_size(added, 0);
         if (*answer)
-            list_add_all(added, "-H", pool_join(pool_split(answer, ", \t"), ","), NULL);
+            list_add_all(added, "-H", pool_join(pool_split(answer, ", \t"), ","));
         Report *report = report_draft(settings);
         if (trial_request(typed, added, report))
             return true;

@@ -179,7 +179,7 @@ static void print_json(const Plan *plan, const Report *report)
 
 int inventory_main(const Request *typed, Report *report)
 {
-    const Request *request = trial_request(typed, pool_split("--skip-bad-hosts", ""), report);
+    const Request *request = trial_request(typed, list_of("--skip-bad-hosts"), report);
     if (!request || !trial_survey(request, report) || report_refuses(report))
         return launch_give_up(report, EXIT_REFUSED);
     Plan *plan = plan_new(request);

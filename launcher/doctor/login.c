@@ -78,8 +78,8 @@ static GPtrArray *command_for_host(const Climb *climb, const char *program, cons
     const GPtrArray *ssh = ssh_command(climb->request->job, host);
     GPtrArray *argv = pool_split(program, " ");
     if (host->port)
-        list_add_all(argv, "-p", pool_printf("%d", host->port), NULL);
-    list_add(argv, ssh->pdata[ssh->len - 1]);
+        list_add_all(argv, "-p", pool_printf("%d", host->port));
+    list_add(argv, list_last(ssh));
     return argv;
 }
 
@@ -87,7 +87,7 @@ static const char *line_after(const char *text, const char *lead)
 {
     const char *found = g_strrstr(text, lead); /* the last, since a jump host comes first */
     found = found ? found + strlen(lead) : NULL;
-    return found ? pool_take(g_strndup(found, strcspn(found, "\r\n"))) : NULL;
+    return found ? pool_until(found, "\r\n") : NULL;
 }
 
 static void show_fingerprints(const Climb *climb, Diagnostic *diagnostic)
@@ -185,7 +185,7 @@ static bool has_key(void)
 static bool make_key(void)
 {
     GPtrArray *argv = pool_split("ssh-keygen -q -t ed25519 -N", " ");
-    list_add_all(argv, "", "-f", pool_printf("%s/.ssh/id_ed25519", g_get_home_dir()), NULL);
+    list_add_all(argv, "", "-f", pool_printf("%s/.ssh/id_ed25519", g_get_home_dir()));
     puts("You have no ssh key. This makes one, without a passphrase:");
     screen_command(argv);
     return screen_confirm("Run it?") && run_on_terminal(argv, 0);

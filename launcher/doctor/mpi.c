@@ -37,9 +37,9 @@ static Report *try_way_back(const Climb *climb, const GPtrArray *hosts)
     Report *suspicion = report_draft(climb->report);
     int port;
     int listener = listen_on_any_port(&port);
-    const GPtrArray *children = ssh_run(climb->request->job, hosts,
-                                        (Errand){CALL_BACK, pool_split(pool_printf("%d", port), ""),
-                                                 NULL, climb_login_deadline(climb)});
+    const GPtrArray *children = ssh_run(
+        climb->request->job, hosts,
+        (Errand){CALL_BACK, list_of(pool_printf("%d", port)), NULL, climb_login_deadline(climb)});
     close(listener);
     for (guint i = 0; i < children->len; i++) {
         char *fault = strstr(((const Child *)children->pdata[i])->out->str, NO_WAY_BACK);

@@ -61,7 +61,7 @@ static void record_speed(Climb *climb, const HostPlan *from, const HostPlan *to,
 
 static double bandwidth_of(const Row *row)
 {
-    return g_ascii_strtod(row->cells->pdata[row->cells->len - 1], NULL);
+    return g_ascii_strtod(list_last(row->cells), NULL);
 }
 
 static gint slowest_first(gconstpointer one, gconstpointer other)
@@ -74,10 +74,10 @@ static gint slowest_first(gconstpointer one, gconstpointer other)
 static bool test_links(Climb *climb, const GPtrArray *used)
 {
     GPtrArray *hosts = pool_list();
-    GPtrArray *words = pool_split("links", "");
+    GPtrArray *words = list_of("links");
     FOR_EACH (const HostPlan, host, used) {
         list_add(hosts, host->host);
-        list_add_all(words, interface_of(host)->name, interface_of(host)->address, NULL);
+        list_add_all(words, interface_of(host)->name, interface_of(host)->address);
     }
     screen_progress("connecting the hosts to each other");
     Notes notes = notes_from_hosts(climb->request, hosts, words);

@@ -50,7 +50,7 @@ static bool watch(void *data)
     const GString *out = reader->child->out;
     for (const char *end; (end = memchr(out->str + reader->read, '\n', out->len - reader->read));) {
         const char *line = out->str + reader->read;
-        read_note(reader, pool_take(g_strndup(line, (gsize)(end - line))));
+        read_note(reader, pool_prefix(line, (gsize)(end - line)));
         reader->read = (gsize)(end + 1 - out->str);
     }
     screen_tick();
@@ -61,7 +61,7 @@ static Notes gather(Launch launch)
 {
     GPtrArray *children = pool_list();
     Child *mpirun = probe_job_start(launch.path, launch.command, launch.env);
-    Reader reader = {&launch, mpirun, .notes.texts = pool_table()};
+    Reader reader = {&launch, mpirun, .notes.texts = pool_map()};
     list_add(children, mpirun);
     reader.notes.timed_out =
         !children_wait(children, seconds_from_now(launch.seconds), watch, &reader);
@@ -87,22 +87,21 @@ static Notes in_place_of_probes(const Request *request, const GPtrArray *hosts,
     while (!g_str_equal(argv->pdata[at], replaced))
         at--;
     g_ptr_array_set_size(argv, (gint)at + 1);
-    g_ptr_array_extend(argv, (GPtrArray *)program, NULL, NULL);
+    list_extend(argv, program);
     return gather((Launch){job.path, job.command, job.env, seconds, "done", hosts->len});
 }
 
 Notes notes_from_hosts(const Request *request, const GPtrArray *hosts, const GPtrArray *words)
 {
-    GPtrArray *arguments = pool_split(SELFTEST_WORD, "");
-    g_ptr_array_extend(arguments, (GPtrArray *)words, NULL, NULL);
+    GPtrArray *arguments = list_of(SELFTEST_WORD);
+    list_extend(arguments, words);
     return in_place_of_probes(request, hosts, "gpirun-probe", arguments,
                               request->settings->probe_timeout);
 }
 
 Notes notes_from_shells(const Request *request, const GPtrArray *hosts, int seconds)
 {
-    GPtrArray *arguments = pool_list();
-    list_add_all(arguments, "-c", "echo " NOTE_MARK " $OMPI_COMM_WORLD_RANK done", NULL);
+    GPtrArray *arguments = list_of("-c", "echo " NOTE_MARK " $OMPI_COMM_WORLD_RANK done");
     return in_place_of_probes(request, hosts, "/bin/sh", arguments, seconds);
 }
 
@@ -113,9 +112,9 @@ static const Job *job_running(const Job *typed, const char *tools, const GPtrArr
     Context *context = job->contexts->pdata[0];
     Segment *segment = pool_copy(context->segment);
     segment->argv = pool_split(context->program->assignments->len ? "env" : NULL, "");
-    g_ptr_array_extend(segment->argv, context->program->assignments, NULL, NULL);
-    list_add_all(segment->argv, pool_printf("%s/gpirun-probe", tools), SELFTEST_WORD, NULL);
-    g_ptr_array_extend(segment->argv, (GPtrArray *)words, NULL, NULL);
+    list_extend(segment->argv, context->program->assignments);
+    list_add_all(segment->argv, pool_printf("%s/gpirun-probe", tools), SELFTEST_WORD);
+    list_extend(segment->argv, words);
     context->segment = segment;
     return job;
 }

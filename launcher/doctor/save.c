@@ -17,9 +17,8 @@ static const char *const PASSING_FLAGS[] = {"doctor", "json", "color", "dry-run"
 /* What was typed or answered, without what trial_request() adds. */
 static const Segment *wanted_options(const Request *typed, const Climb *climb)
 {
-    GPtrArray *words = pool_list();
-    g_ptr_array_extend(words, climb->added, NULL, NULL);
-    g_ptr_array_extend(words, (GPtrArray *)typed->words, NULL, NULL);
+    GPtrArray *words = list_copy(climb->added);
+    list_extend(words, typed->words);
     g_autoptr(GError) error = NULL;
     return cmdline_parse(words, typed->runtime->flavor, &error).segments->pdata[0];
 }
@@ -74,8 +73,7 @@ static bool append_option(GString *text, const Option *option)
     const char *name = option->values[0];
     const char *equals = role == ROLE_EXPORT ? strchr(name, '=') : NULL;
     if (equals && !strpbrk(equals, "\r\n\"")) {
-        append_entry(text, ENTRY_ENV, pool_take(g_strndup(name, (gsize)(equals - name))),
-                     equals + 1);
+        append_entry(text, ENTRY_ENV, pool_prefix(name, (gsize)(equals - name)), equals + 1);
         return true;
     }
     if (option_is(option, "mca") && !strpbrk(option->values[1], "\r\n\"")) {
@@ -95,7 +93,7 @@ static const char *profile_for(const Request *request, const Segment *wanted, co
     FOR_EACH (const Entry, flag, wanted->flags) {
         append_flag(text, flag);
         if (g_str_equal(flag->name, "config"))
-            list_add_all(left_over, flag->origin, flag->value, NULL);
+            list_add_all(left_over, flag->origin, flag->value);
     }
     FOR_EACH (const Option, option, wanted->options)
         if (!option->hoisted && !append_option(text, option))
@@ -181,8 +179,7 @@ static GPtrArray *offer_profile(const Climb *climb, const Segment *wanted)
         screen_confirm("Save these hosts and options as a profile?") ? ask_name() : NULL;
     if (!name)
         return NULL;
-    GPtrArray *options = pool_list();
-    list_add_all(options, "--profile", name, NULL);
+    GPtrArray *options = list_of("--profile", name);
     const char *profile = profile_for(climb->request, wanted, name, options);
     g_autoptr(GError) error = NULL;
     if (write_files(name, hostfile_for(climb->plan), profile, &error))
@@ -213,8 +210,8 @@ GPtrArray *save_and_advise(const Request *typed, const Climb *climb)
     words = words ? words : options_in_full(wanted);
     g_ptr_array_insert(words, 0, "gpirun");
     if (!request_has(typed, ROLE_NP))
-        list_add_all(words, "-np", "auto", NULL);
-    g_ptr_array_extend(words, wanted->argv, NULL, NULL);
+        list_add_all(words, "-np", "auto");
+    list_extend(words, wanted->argv);
     if (wanted->argv->len == 0)
         list_add(words, "./your-program");
     screen_say("Launch %s with:", counted(climb->plan->placement->rank_hosts->len, "rank"));

@@ -31,7 +31,7 @@ static struct {
     __extension__({                                                                                \
         va_list arguments;                                                                         \
         va_start(arguments, format);                                                               \
-        char *formatted = pool_take(g_strdup_vprintf(format, arguments));                          \
+        char *formatted = pool_vprintf(format, arguments);                                         \
         va_end(arguments);                                                                         \
         formatted;                                                                                 \
     })
@@ -76,7 +76,7 @@ static const char *first_word(const char *text)
 {
     const char *closing = *text == '\'' ? strchr(text + 1, '\'') : NULL;
     const char *from = closing ? closing : text;
-    return pool_take(g_strndup(text, (gsize)(from - text) + strcspn(from, " ")));
+    return pool_prefix(text, (gsize)(from - text) + strcspn(from, " "));
 }
 
 /* Prints `line` from `column` on, and goes on at `indent` when it is full. */

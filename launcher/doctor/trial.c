@@ -14,15 +14,14 @@ static GPtrArray *trial_words(const Request *typed, const GPtrArray *added)
 {
     const Segment *segment = typed->line.segments->pdata[0];
     guint options = typed->words->len - segment->argv->len - segment->after_dashes;
-    GPtrArray *words = pool_list();
-    list_add(words, typed->name);
+    GPtrArray *words = list_of(typed->name);
     for (guint i = 0; i < options; i++)
         list_add(words, typed->words->pdata[i]);
-    g_ptr_array_extend(words, (GPtrArray *)added, NULL, NULL);
-    list_add_all(words, "--gpus-per-rank", "1", "--ranks-per-gpu", "1", NULL);
+    list_extend(words, added);
+    list_add_all(words, "--gpus-per-rank", "1", "--ranks-per-gpu", "1");
     if (!request_has(typed, ROLE_NP))
-        list_add_all(words, "-np", "auto", NULL);
-    g_ptr_array_extend(words, segment->argv, NULL, NULL);
+        list_add_all(words, "-np", "auto");
+    list_extend(words, segment->argv);
     if (segment->argv->len == 0)
         list_add(words, "true");
     return words;
@@ -62,16 +61,15 @@ static void adopt_fact(Host *host, char *line)
     LibraryFact library = {0, "libnccl.so.2", fact->Nccl.path};
     node->nccl = &fact->Nccl;
     node->libraries = pool_list();
-    g_ptr_array_extend(node->libraries, host->node->libraries, NULL, NULL);
+    list_extend(node->libraries, host->node->libraries);
     list_add(node->libraries, pool_copy(&library));
     host->node = node;
 }
 
 static void find_usual_nccl(const Request *request, const GPtrArray *hosts, Report *report)
 {
-    GPtrArray *words = pool_list();
-    list_add_all(words, "find-nccl", pool_printf("%d", request->settings->probe_timeout * 500),
-                 NULL);
+    GPtrArray *words =
+        list_of("find-nccl", pool_printf("%d", request->settings->probe_timeout * 500));
     Notes notes = notes_from_hosts(request, hosts, words);
     for (guint i = 0; i < hosts->len; i++) {
         Host *host = hosts->pdata[i];

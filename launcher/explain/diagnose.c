@@ -101,7 +101,7 @@ static const Suspect *likeliest(Inquiry *inquiry, const GPtrArray *suspects, Dia
     FOR_EACH (const Suspect, suspect, suspects) {
         const Finding *support = take_finding(inquiry, suspect->cause);
         if (support) {
-            g_ptr_array_extend(diagnostic->excerpts, support->excerpts, NULL, NULL);
+            list_extend(diagnostic->excerpts, support->excerpts);
             return suspect;
         }
     }
@@ -149,7 +149,7 @@ static void add_or_merge(Report *report, Diagnostic *diagnostic)
 {
     FOR_EACH (Diagnostic, earlier, report->diagnostics) {
         if (earlier->code == diagnostic->code) {
-            g_ptr_array_extend(earlier->excerpts, diagnostic->excerpts, NULL, NULL);
+            list_extend(earlier->excerpts, diagnostic->excerpts);
             return;
         }
     }

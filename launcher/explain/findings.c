@@ -35,7 +35,7 @@ static GPtrArray *sorted_names(GHashTable *set)
 
 static GHashTable *planned_hosts(const GArray *ranks, const Plan *plan)
 {
-    GHashTable *names = pool_table();
+    GHashTable *names = pool_map();
     if (!plan || !plan->placement || plan->placement->outcome != PLACED)
         return names;
     const GPtrArray *rank_hosts = plan->placement->rank_hosts;

@@ -1,7 +1,7 @@
 /* Finds hundreds of literal strings in one pass, at a cost that barely depends on their number. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 enum { SHORTEST_LITERAL = 9 };
 

@@ -1,7 +1,7 @@
 /* Who printed a message, from the prefixes that launchers and libraries put before it. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 enum { NO_RANK = -1, HOST_BYTES = 65 };
 

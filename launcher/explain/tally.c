@@ -40,8 +40,8 @@ static Sighting *sighting_for(Tally *tally, const Message *message)
             return sighting;
     Sighting *sighting = pool_new(Sighting);
     *sighting = (Sighting){.first = *message,
-                           .wording = pool_take(g_strdup(wording)),
-                           .hosts = pool_table(),
+                           .wording = pool_text(wording),
+                           .hosts = pool_map(),
                            .ranks = new_number_set()};
     list_add(known, sighting);
     list_add(tally->sightings, sighting);

@@ -92,7 +92,7 @@ static bool read_gpu_file(Allocation *allocation, HostTable *table, GError **err
     const GPtrArray *lines = path ? input_lines(path, NULL) : NULL;
     if (!lines || lines->len == 0)
         return true;
-    allocation->gpus = pool_table();
+    allocation->gpus = pool_map();
     FOR_EACH (char, line, lines) {
         char *gpu = g_strrstr(line, "-gpu");
         if (!gpu)
@@ -131,7 +131,7 @@ static const char *slurm_gpu_indices(const char *resources)
 
 GHashTable *allocation_parse_slurm_gpus(const char *description, HostTable *table)
 {
-    GHashTable *gpus = pool_table();
+    GHashTable *gpus = pool_map();
     const GPtrArray *lines = pool_split(description, "\n");
     FOR_EACH (char, line, lines) {
         const char *resources = strstr(g_strchug(line), " GRES");

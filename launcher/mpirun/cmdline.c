@@ -20,7 +20,7 @@ typedef struct {
 
 static Word split_word(const char *text)
 {
-    char *rest = pool_take(g_strdup(text + (text[1] == '-' ? 2 : 1)));
+    char *rest = pool_text(text + (text[1] == '-' ? 2 : 1));
     const char *name = strsep(&rest, "=");
     return (Word){text, name, rest};
 }
@@ -100,7 +100,7 @@ static bool take_mpirun_word(Parser *parser, Word word, GError **error)
     if (parser->flavor == ORTE && is_letter_bundle(word))
         return take_letter_bundle(parser, word, error);
     GPtrArray *names = option_names();
-    g_ptr_array_extend(names, setting_names(AS_FLAG), NULL, NULL);
+    list_extend(names, setting_names(AS_FLAG));
     return input_error(error, "neither gpirun nor mpirun has an option %s%s", word.text,
                        input_suggestion(word.name, names));
 }
@@ -203,7 +203,7 @@ static GPtrArray *read_app_file(const char *path, Flavor flavor, GError **error)
         const GPtrArray *words = pool_split(without_comment(lines->pdata[i], flavor), " \t");
         g_autoptr(GError) cause = NULL;
         if (words->len)
-            g_ptr_array_extend(segments, cmdline_parse(words, flavor, &cause).segments, NULL, NULL);
+            list_extend(segments, cmdline_parse(words, flavor, &cause).segments);
         if (cause) {
             input_error(error, "%s:%u: %s", path, i + 1, cause->message);
             return NULL;
@@ -239,7 +239,7 @@ bool cmdline_expand_app_file(CommandLine *line, Flavor flavor, GError **error)
     FOR_EACH (Option, option, outer->options)
         if (joins_app_file(option, flavor))
             g_ptr_array_insert(first->options, position++, option);
-    g_ptr_array_extend(first->flags, outer->flags, NULL, NULL);
+    list_extend(first->flags, outer->flags);
     line->segments = segments;
     return true;
 }

@@ -75,9 +75,9 @@ static void add_hosts(Command *command, const HostList *hosts, size_t limit, boo
     const char *text =
         dash_host_text(hosts, hostfile_can_name(hosts) ? limit : MAX_WORD_BYTES, with_users);
     if (text)
-        list_add_all(command->argv, "-H", text, NULL);
+        list_add_all(command->argv, "-H", text);
     else
-        list_add_all(command->argv, "--hostfile", add_file(command, hostfile_text(hosts)), NULL);
+        list_add_all(command->argv, "--hostfile", add_file(command, hostfile_text(hosts)));
 }
 
 void command_add_hosts(Command *command, const HostList *hosts, bool prefer_file)
@@ -96,7 +96,7 @@ static void add_context_hosts(Command *command, const Job *job, const Context *c
     bool is_default = !options_last_value(context->segment->options, ROLE_HOSTFILE);
     if (job->mapping.kind == MAP_SEQ && context->hostfile && context->hosts->text)
         list_add_all(command->argv, is_default ? "--default-hostfile" : "--hostfile",
-                     add_file(command, context->hosts->text), NULL);
+                     add_file(command, context->hosts->text));
     else if (lists > 0 && job->runtime->flavor == PRRTE) /* which fails on a file among several */
         add_hosts(command, context->hosts, MAX_WORD_BYTES, true);
     else
@@ -141,7 +141,7 @@ static void extend_env_list(Command *command, const Job *job, const GPtrArray *e
         if (!plain)
             list_add(command->env, export);
     }
-    list_add_all(command->argv, "--mca", ENV_LIST, pool_join(items, delimiter), NULL);
+    list_add_all(command->argv, "--mca", ENV_LIST, pool_join(items, delimiter));
 }
 
 void command_add_exports(Command *command, const Job *job, const Context *context,
@@ -154,7 +154,7 @@ void command_add_exports(Command *command, const Job *job, const Context *contex
             list_add(wanted, export);
     if (!must_extend_env_list(job))
         FOR_EACH (const char, export, wanted)
-            list_add_all(command->argv, "-x", export, NULL);
+            list_add_all(command->argv, "-x", export);
     else if (!list_has_text(command->argv, ENV_LIST))
         extend_env_list(command, job, wanted);
 }
@@ -183,7 +183,7 @@ static bool is_rewritten(const Job *job, const Context *context, const Option *o
 static void add_rewritten_counts(GPtrArray *argv, const Job *job, const Context *context)
 {
     if (context->np_rewritten)
-        list_add_all(argv, "-np", pool_printf("%d", context->np), NULL);
+        list_add_all(argv, "-np", pool_printf("%d", context->np));
     if (!job->mapping_rewritten || context != job->contexts->pdata[0])
         return;
     const GPtrArray *options = mapping_by_slot_options(&job->mapping, job->runtime->flavor);
@@ -201,7 +201,7 @@ static void add_bare_program(GPtrArray *argv, const Segment *segment)
 {
     if (segment->after_dashes)
         list_add(argv, "--");
-    g_ptr_array_extend(argv, segment->argv, NULL, NULL);
+    list_extend(argv, segment->argv);
 }
 
 /* From 5.0.10 on, mpirun renames these even among the program's arguments. */
@@ -224,7 +224,7 @@ static void add_program_in_shell(GPtrArray *argv, const Segment *segment)
         g_string_append_printf(script, " %s", pool_take(g_shell_quote(word)));
     g_string_append(script, "; case $1 in */*) ;; *) command -v \"$1\" >/dev/null || "
                             "{ p=./$1; shift; exec \"$p\" \"$@\"; } ;; esac; exec \"$@\"");
-    list_add_all(argv, "/bin/sh", "-c", script->str, NULL);
+    list_add_all(argv, "/bin/sh", "-c", script->str);
 }
 
 static void add_stepped_program(GPtrArray *argv, const Segment *segment, Additions additions)
@@ -285,7 +285,7 @@ static bool type_context(GPtrArray *words, const Job *job, const Context *contex
         if (fit && g_str_equal(flag->name, "fit"))
             continue;
         if (setting_find(flag->name, AS_FLAG)->argument)
-            list_add_all(words, flag->origin, flag->value, NULL);
+            list_add_all(words, flag->origin, flag->value);
         else
             list_add(words, g_str_equal(flag->value, "yes")
                                 ? flag->origin
@@ -298,7 +298,7 @@ static bool type_context(GPtrArray *words, const Job *job, const Context *contex
         const char *hosts = dash_host_text(context->hosts, MAX_TYPED_HOST_BYTES, true);
         if (!hosts)
             return false;
-        list_add_all(words, "-H", hosts, NULL);
+        list_add_all(words, "-H", hosts);
     }
     add_rewritten_counts(words, job, context);
     add_bare_program(words, context->segment);
@@ -309,7 +309,7 @@ GPtrArray *command_to_type(const Job *job, const char *fit)
 {
     GPtrArray *words = pool_list();
     if (fit)
-        list_add_all(words, "--fit", fit, NULL);
+        list_add_all(words, "--fit", fit);
     FOR_EACH (const Context, context, job->contexts) {
         if (context != job->contexts->pdata[0])
             list_add(words, ":");

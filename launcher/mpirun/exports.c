@@ -24,13 +24,13 @@ GPtrArray *exports_of(const Job *job, const Context *context)
     GPtrArray *exports = exports_typed(job, context);
     const char *delimiter = mca_library(job->mca, "mca_base_env_list_delimiter");
     const char *list = mca_library(job->mca, "mca_base_env_list");
-    g_ptr_array_extend(exports, pool_split(list, delimiter ? delimiter : ";"), NULL, NULL);
+    list_extend(exports, pool_split(list, delimiter ? delimiter : ";"));
     return exports;
 }
 
 const char *exports_name(const char *export)
 {
-    return pool_take(g_strndup(export, strcspn(export, "=")));
+    return pool_until(export, "=");
 }
 
 const char *exports_value(const GPtrArray *exports, const char *name)

@@ -12,7 +12,7 @@ static const char *short_name(const HostTable *table, const char *name)
 {
     if (table->keeps_domains || !strchr(name, '.') || g_hostname_is_ip_address(name))
         return name;
-    return pool_take(g_strndup(name, strcspn(name, ".")));
+    return pool_until(name, ".");
 }
 
 static const char *numeric(const struct sockaddr *address)
@@ -21,14 +21,14 @@ static const char *numeric(const struct sockaddr *address)
     socklen_t size =
         address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
     getnameinfo(address, size, text, sizeof text, NULL, 0, NI_NUMERICHOST);
-    return pool_take(g_strdup(text));
+    return pool_text(text);
 }
 
 HostTable *host_table_new(const Config *config, bool resolves_names, bool keeps_domains)
 {
     HostTable *table = pool_new(HostTable);
     *table =
-        (HostTable){pool_list(), pool_table(), pool_table(), config, resolves_names, keeps_domains};
+        (HostTable){pool_list(), pool_map(), pool_map(), config, resolves_names, keeps_domains};
     g_hash_table_add(table->local_names, "localhost");
     g_hash_table_add(table->local_names, (char *)short_name(table, g_get_host_name()));
     struct ifaddrs *interfaces = NULL;
@@ -110,7 +110,7 @@ Host *host_table_get(HostTable *table, const char *login, GError **error)
         input_error(error, "more hosts than the limit of %d", MAX_HOSTS);
         return NULL;
     }
-    const char *user = at ? pool_take(g_strndup(login, (gsize)(at - login))) : NULL;
+    const char *user = at ? pool_prefix(login, (gsize)(at - login)) : NULL;
     return !user || host_set_user(host, user, error) ? host : NULL;
 }
 

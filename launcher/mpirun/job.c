@@ -25,7 +25,7 @@ Job *job_new(const CommandLine *line, const Runtime *runtime, GError **error)
         if (!read_np(context, runtime->flavor, error))
             return NULL;
         list_add(job->contexts, context);
-        g_ptr_array_extend(job->options, segment->options, NULL, NULL);
+        list_extend(job->options, segment->options);
     }
     job->mca = mca_read(runtime, job->options);
     const Segment *first = line->segments->pdata[0];

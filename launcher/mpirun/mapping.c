@@ -56,7 +56,7 @@ static MapKind read_kind(Mapping *mapping, const char *word, char **rest)
 /* "[kind][:modifier]...". ORTE also separates modifiers by commas. */
 static void read_map_by(Mapping *mapping, const char *text, bool own_option, Flavor flavor)
 {
-    char *rest = pool_take(g_strdup(text));
+    char *rest = pool_text(text);
     const char *kind = strsep(&rest, ":");
     if (*kind)
         mapping->kind = read_kind(mapping, kind, &rest);
@@ -71,7 +71,7 @@ static void read_map_by(Mapping *mapping, const char *text, bool own_option, Fla
 
 static void read_rank_by(Mapping *mapping, const char *text)
 {
-    char *modifier = pool_take(g_strdup(text));
+    char *modifier = pool_text(text);
     const char *kind = strsep(&modifier, ":");
     if (abbreviates(kind, "node"))
         mapping->rank = RANK_NODE;
@@ -154,7 +154,7 @@ static void read_option(Mapping *mapping, const Option *option, Flavor flavor)
 
 static void read_orte(Mapping *mapping, GPtrArray *options, const GPtrArray *typed)
 {
-    g_ptr_array_extend(options, (GPtrArray *)typed, NULL, NULL);
+    list_extend(options, typed);
     const Option *per_node = NULL;
     FOR_EACH (const Option, option, options) {
         if (option_is(option, "N") || option_is(option, "pernode"))

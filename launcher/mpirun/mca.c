@@ -66,13 +66,12 @@ static void read_file(const char *path, GHashTable *values)
 static GHashTable *read_files(const Runtime *runtime, Flavor part, const GPtrArray *options)
 {
     const char *name = part == ORTE ? "openmpi" : "prte";
-    GHashTable *values = pool_table();
+    GHashTable *values = pool_map();
     const char *named = g_getenv(mca_launcher_variable(part, "mca_base_param_files"));
     GPtrArray *files = pool_split(named, ",");
     if (!named)
         list_add_all(files, pool_printf("%s/.%s/mca-params.conf", g_get_home_dir(), name),
-                     pool_printf("%s/%s-mca-params.conf", mca_system_folder(runtime, part), name),
-                     NULL);
+                     pool_printf("%s/%s-mca-params.conf", mca_system_folder(runtime, part), name));
     for (guint i = files->len; i-- > 0;) /* the first file wins */
         read_file(files->pdata[i], values);
     FOR_EACH (const Option, option, options) {

@@ -176,7 +176,7 @@ GPtrArray *option_names(void)
 {
     GPtrArray *names = pool_list();
     for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++)
-        g_ptr_array_extend(names, pool_split(OPTIONS[i].names, " "), NULL, NULL);
+        list_extend(names, pool_split(OPTIONS[i].names, " "));
     return names;
 }
 
@@ -225,5 +225,5 @@ GPtrArray *options_with(const GPtrArray *options, Role role)
 const char *options_last_value(const GPtrArray *options, Role role)
 {
     const GPtrArray *found = options_with(options, role);
-    return found->len ? option_meaning(found->pdata[found->len - 1]) : NULL;
+    return found->len ? option_meaning(list_last(found)) : NULL;
 }

@@ -42,7 +42,7 @@ static const MappingRules *rules_of(const Job *job)
 
 static Mapping with_defaults(const Job *job, Mapping mapping)
 {
-    const Context *last = job->contexts->pdata[job->contexts->len - 1];
+    const Context *last = list_last(job->contexts);
     mapping.overload |=
         mapping.may_overload && options_with(last->segment->options, ROLE_BIND_TO)->len == 0;
     rules_of(job)->fill_defaults(&mapping);
@@ -230,7 +230,7 @@ static void map_by_rules(Prediction *prediction, const Context *context, int siz
     GPtrArray *hosts = number_ranks(prediction, mapper->mapped);
     if (prediction->flavor == ORTE)
         hosts = number_as_daemons(prediction, hosts);
-    g_ptr_array_extend(rank_hosts, hosts, NULL, NULL);
+    list_extend(rank_hosts, hosts);
 }
 
 static bool uses_default_hostfile(const Job *job)

@@ -1,7 +1,7 @@
 /* The real mpirun, and which generation of Open MPI it belongs to. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 /* Open MPI 4 launches with ORTE, 5 and later with PRRTE. */
 typedef enum { OTHER_MPI = 0, ORTE = 1, PRRTE = 2, BOTH_FLAVORS = ORTE | PRRTE } Flavor;

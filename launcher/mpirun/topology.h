@@ -1,7 +1,7 @@
 /* A host's CPUs, as far as mpirun's placement depends on them. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 typedef enum {
     LEVEL_NODE,

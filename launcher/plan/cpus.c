@@ -84,7 +84,7 @@ void plan_cpus(Plan *plan)
     bool is_asked = plan->job->mapping.bind_to_gpu && plan->placement->outcome == PLACED;
     if (!is_asked && !(plan->placement->pins_to_one_core && plan_needs_gpus(plan)))
         return;
-    GHashTable *known = pool_table();
+    GHashTable *known = pool_map();
     g_autoptr(GPtrArray) neighbourhoods = g_ptr_array_new();
     g_autoptr(GString) kind = g_string_new(NULL);
     FOR_EACH (HostPlan, host, plan->hosts) {
@@ -97,7 +97,7 @@ void plan_cpus(Plan *plan)
             g_string_append(g_string_append_c(kind, ';'), near);
         if (!g_hash_table_lookup_extended(known, kind->str, NULL, (void **)&host->cpus)) {
             host->cpus = cpus_for(host, neighbourhoods);
-            g_hash_table_insert(known, pool_take(g_strdup(kind->str)), (char *)host->cpus);
+            g_hash_table_insert(known, pool_text(kind->str), (char *)host->cpus);
         }
     }
 }

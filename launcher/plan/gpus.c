@@ -56,7 +56,7 @@ static bool has_token(const GPtrArray *gpus, const char *token)
 /* CUDA may show a process only one MIG instance, though other ranks can have the rest. */
 static void add_further_instances(GPtrArray *gpus, const Node *node, const GPtrArray *mask)
 {
-    GPtrArray *names = mask->len ? (GPtrArray *)mask : pool_split("MIG-", "");
+    GPtrArray *names = mask->len ? (GPtrArray *)mask : list_of("MIG-");
     FOR_EACH (const char, name, names)
         FOR_EACH (const MigFact, instance, node->migs) {
             Gpu gpu = {instance->uuid, gpu_at(node, instance->gpu)};

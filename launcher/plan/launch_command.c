@@ -24,8 +24,8 @@ static bool is_same_everywhere(const Plan *plan, const Variable *variable)
 /* What is the same on every host goes by -x, which also reaches workers from MPI_Comm_spawn. */
 static GHashTable *add_shared_variables(const Plan *plan, GPtrArray *exports)
 {
-    GHashTable *shared = pool_table();
-    GHashTable *seen = pool_table();
+    GHashTable *shared = pool_map();
+    GHashTable *seen = pool_map();
     FOR_EACH (const HostPlan, host, plan->hosts) {
         FOR_EACH (const Variable, variable, host->variables) {
             if (!g_hash_table_add(seen, (char *)variable->name) ||
@@ -52,9 +52,9 @@ static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared, bool d
 {
     GPtrArray *words = pool_list();
     if (host->max_ranks != UNSET && !distinct)
-        list_add(words, pool_take(g_strconcat("--max-ranks=", pool_number(host->max_ranks), NULL)));
+        list_add(words, pool_concat("--max-ranks=", pool_number(host->max_ranks)));
     if (host->cpus && !distinct)
-        list_add(words, pool_take(g_strconcat("--cpus=", host->cpus, NULL)));
+        list_add(words, pool_concat("--cpus=", host->cpus));
     FOR_EACH (const Variable, variable, host->variables)
         if (variable->distinct == distinct && !g_hash_table_contains(shared, variable->name))
             list_add(words, directive_for(variable));
@@ -63,7 +63,7 @@ static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared, bool d
 
 static bool names_tell_hosts_apart(const Plan *plan)
 {
-    GHashTable *names = pool_table();
+    GHashTable *names = pool_map();
     FOR_EACH (const HostPlan, host, plan->hosts) {
         const char *name = host->node->host->name;
         if (!g_hash_table_add(names, (char *)name) || !*name || strpbrk(name, ",/#"))
@@ -90,7 +90,7 @@ static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *sh
      */
     if (plan->request->settings->torch) {
         list_add(words, "--all");
-        g_ptr_array_extend(words, grouped_directives(plan, shared, true), NULL, NULL);
+        list_extend(words, grouped_directives(plan, shared, true));
     }
     return words;
 }
@@ -135,8 +135,7 @@ static void check_size(const Command *command, Report *report)
 
 Command *plan_command(const Plan *plan, const char *tools, Report *report)
 {
-    GPtrArray *exports = pool_list();
-    g_ptr_array_extend(exports, plan->request->exports, NULL, NULL);
+    GPtrArray *exports = list_copy(plan->request->exports);
     GHashTable *shared = add_shared_variables(plan, exports);
     Additions additions = {exports, NULL, replaced_words(plan)};
     if (plan->placement && job_allows_wrapper(plan->job))

@@ -26,7 +26,7 @@ GpuRun *plan_rank_gpus(const HostPlan *host)
         }
         first = first + each > total ? 0 : first;
         guint needed = (guint)((group->ranks - 1) / need->ranks_per_gpu + 1) * each;
-        bool is_last = group == host->groups->pdata[host->groups->len - 1];
+        bool is_last = group == list_last(host->groups);
         next = deal(next, group->ranks, each, first,
                     is_last ? total - first : MIN(needed, total - first));
         first += MIN(needed, total - first);

@@ -28,7 +28,7 @@ static GPtrArray *reachable_names(const HostPlan *host, const GPtrArray *interfa
 /* For each subnet, the number of hosts that were reached on it. */
 static GHashTable *count_subnets(const Plan *plan)
 {
-    GHashTable *counts = pool_table();
+    GHashTable *counts = pool_map();
     FOR_EACH (const HostPlan, host, plan->hosts)
         FOR_EACH (const InterfaceFact, interface, host->node->interfaces)
             if (node_reach(host->node, interface) == REACH_OK)

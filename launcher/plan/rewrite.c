@@ -194,8 +194,8 @@ static void describe_context(const Context *old, const Context *new, GPtrArray *
     if (old->hosts != new->hosts) {
         const char *option = old->hostfile ? pool_printf("hosts of %s", old->hostfile) : "-H";
         if (old->hosts)
-            list_add_all(from, option, host_list_summary(old->hosts), NULL);
-        list_add_all(to, old->hostfile ? "hosts" : "-H", host_list_summary(new->hosts), NULL);
+            list_add_all(from, option, host_list_summary(old->hosts));
+        list_add_all(to, old->hostfile ? "hosts" : "-H", host_list_summary(new->hosts));
     }
     if (new->np_rewritten) {
         list_add(from, old->np == NP_UNSET ? "without -np" : pool_printf("-np %d", old->np));

@@ -55,8 +55,8 @@ static void print_command(const Plan *plan, const Command *command, FILE *out)
     GPtrArray *words = pool_list();
     if (command->env->len)
         list_add(words, "env");
-    g_ptr_array_extend(words, command->env, NULL, NULL);
-    g_ptr_array_extend(words, command->argv, NULL, NULL);
+    list_extend(words, command->env);
+    list_extend(words, command->argv);
     const char *line = quote_command(words);
     bool is_cut = strlen(line) > MOST_COMMAND_BYTES && plan->hosts->len > MOST_ROWS;
     fprintf(out, "%.*s%s\n", is_cut ? MOST_COMMAND_BYTES : G_MAXINT, line,

@@ -15,7 +15,7 @@ struct Directives {
 
 Directives *directives_new(void)
 {
-    Directives directives = {pool_list(), pool_table()};
+    Directives directives = {pool_list(), pool_map()};
     return pool_copy(&directives);
 }
 
@@ -71,7 +71,7 @@ GPtrArray *directives_words(const Directives *directives)
     if (!largest)
         return line;
     GPtrArray *common = common_words(directives, largest);
-    g_ptr_array_extend(line, common, NULL, NULL);
+    list_extend(line, common);
     FOR_EACH (const HostGroup, group, directives->groups) {
         if (group == largest)
             continue;

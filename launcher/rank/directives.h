@@ -3,7 +3,7 @@
  * number of odd hosts, not with the cluster. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 typedef struct Directives Directives;
 

@@ -1,7 +1,7 @@
 /* Every diagnostic that gpirun can give. codes.def lists them. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 #define CODE(NAME, ...) CODE_##NAME,
 typedef enum {

@@ -1,7 +1,7 @@
 /* Keeps other people's text as text: on a terminal, in a shell, in JSON. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 #include <jansson.h>
 

@@ -30,7 +30,7 @@ Report *report_draft(const Report *report)
 
 void report_merge(Report *report, const Report *draft)
 {
-    g_ptr_array_extend(report->diagnostics, draft->diagnostics, NULL, NULL);
+    list_extend(report->diagnostics, draft->diagnostics);
 }
 
 bool report_enforces(const Report *report, Code code)
@@ -63,7 +63,7 @@ Diagnostic *report_add(Report *report, Code code, Severity severity, const char 
     Diagnostic *diagnostic = start(report, code, severity);
     va_list arguments;
     va_start(arguments, headline);
-    diagnostic->headline = pool_take(g_strdup_vprintf(headline, arguments));
+    diagnostic->headline = pool_vprintf(headline, arguments);
     va_end(arguments);
     return diagnostic;
 }
@@ -78,7 +78,7 @@ Diagnostic *report_seen(Report *report, Code code, Severity severity, const char
     diagnostic = diagnostic ? diagnostic : start(report, code, severity);
     va_list arguments;
     va_start(arguments, evidence);
-    table_add(diagnostic->evidence, host, pool_take(g_strdup_vprintf(evidence, arguments)));
+    table_add(diagnostic->evidence, host, pool_vprintf(evidence, arguments));
     va_end(arguments);
     return diagnostic;
 }

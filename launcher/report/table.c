@@ -10,7 +10,7 @@ enum { MOST_COLUMNS = 16, FIRST_ROWS = 4 };
 
 Table *table_new(const char *columns)
 {
-    Table table = {pool_split(columns, " "), pool_list(), pool_table()};
+    Table table = {pool_split(columns, " "), pool_list(), pool_map()};
     return pool_copy(&table);
 }
 
@@ -35,7 +35,7 @@ static Row *row_for(Table *table, const char *const *cells)
     row = pool_new(Row);
     *row = (Row){pool_list(), pool_list()};
     while (*cells)
-        list_add(row->cells, pool_take(g_strdup(*cells++)));
+        list_add(row->cells, pool_text(*cells++));
     list_add(table->rows, row);
     g_hash_table_insert(table->by_cells, key, row);
     return row;
@@ -50,7 +50,7 @@ void table_add(Table *table, const char *host, ...)
         cells[i] = va_arg(arguments, const char *);
     va_end(arguments);
     GPtrArray *hosts = row_for(table, cells)->hosts;
-    if (hosts->len == 0 || hosts->pdata[hosts->len - 1] != host)
+    if (hosts->len == 0 || list_last(hosts) != host)
         list_add(hosts, host);
 }
 

@@ -1,7 +1,7 @@
 /* Text about hosts, a row each. Hosts with equal rows are shown as one. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 #include <stdio.h>
 

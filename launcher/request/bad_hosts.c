@@ -19,7 +19,7 @@ void request_leave_out_drained(const Request *request, Report *report)
 /* Maps the name of each host that an error names to that error's code. */
 static GHashTable *faulty_hosts(const Report *draft)
 {
-    GHashTable *faulty = pool_table();
+    GHashTable *faulty = pool_map();
     FOR_EACH (const Diagnostic, diagnostic, draft->diagnostics)
         FOR_EACH (const Row, row, diagnostic->evidence->rows)
             FOR_EACH (char, name, row->hosts)

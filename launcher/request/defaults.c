@@ -7,8 +7,7 @@
 /* A list to include and one to exclude cannot both be set, so each stands for the other too. */
 static GPtrArray *rival_parameters(const char *name)
 {
-    GPtrArray *names = pool_list();
-    list_add(names, name);
+    GPtrArray *names = list_of(name);
     bool includes = g_str_has_suffix(name, "_include");
     if (includes || g_str_has_suffix(name, "_exclude"))
         list_add(names, pool_printf("%.*s%s", (int)(strlen(name) - strlen("include")), name,

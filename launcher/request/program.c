@@ -105,7 +105,7 @@ static bool recognise(Program *program, guint at)
     const char *name = name_at(program, at);
     const char *suffix = strstr(name, "_perf");
     if (suffix && matches(suffix, "_perf _perf_mpi") &&
-        matches(pool_take(g_strndup(name, (gsize)(suffix - name))), NCCL_TESTS)) {
+        matches(pool_prefix(name, (gsize)(suffix - name)), NCCL_TESTS)) {
         program->is_nccl_tests = program->need.stated = true;
         program->need.gpus_per_rank = nccl_tests_count(program, at + 1, "-g", "--ngpus") *
                                       nccl_tests_count(program, at + 1, "-t", "--nthreads");
@@ -154,7 +154,7 @@ GPtrArray *program_spellings(const Program *program)
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
         const char *line = pool_take(g_strjoinv(" ", list_to_argv(program->argv) + starts[i]));
         list_add_all(spellings, line,
-                     line + (name_at(program, starts[i]) - word_at(program, starts[i])), NULL);
+                     line + (name_at(program, starts[i]) - word_at(program, starts[i])));
     }
     return spellings;
 }

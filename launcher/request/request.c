@@ -40,10 +40,9 @@ Request *request_new(char **argv)
 /* The first context's flags hold for all; a later context's own outrank them. */
 static Resolved *resolve(const Request *request, const Segment *segment, GError **error)
 {
-    GPtrArray *flags = pool_list();
-    g_ptr_array_extend(flags, first_segment(request)->flags, NULL, NULL);
+    GPtrArray *flags = list_copy(first_segment(request)->flags);
     if (segment != first_segment(request))
-        g_ptr_array_extend(flags, segment->flags, NULL, NULL);
+        list_extend(flags, segment->flags);
     const GPtrArray *spellings =
         segment->argv->len ? program_spellings(program_read(segment->argv)) : pool_list();
     return config_resolve(request->config, flags, spellings, error);

@@ -49,7 +49,7 @@ static void read_stages(Progress *progress)
     for (const char *end; (end = memchr(err->str + progress->stderr_read, '\n',
                                         err->len - progress->stderr_read));) {
         const char *line = err->str + progress->stderr_read;
-        read_stage(progress, pool_take(g_strndup(line, (gsize)(end - line))));
+        read_stage(progress, pool_prefix(line, (gsize)(end - line)));
         progress->stderr_read = (gsize)(end + 1 - err->str);
     }
 }

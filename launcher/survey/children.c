@@ -34,9 +34,8 @@ Child *child_start(const char *path, const GPtrArray *argv, char **env, int inpu
 {
     Child *child = pool_new(Child);
     *child = (Child){.pipes = {-1, -1}, .out = pool_string(), .err = pool_string()};
-    GPtrArray *words = pool_list();
-    list_add(words, path);
-    g_ptr_array_extend(words, (GPtrArray *)argv, NULL, NULL);
+    GPtrArray *words = list_of(path);
+    list_extend(words, argv);
     g_autoptr(GError) error = NULL;
     child->ended = !g_spawn_async_with_pipes_and_fds(
         NULL, (const char *const *)list_to_argv(words), (const char *const *)env,

@@ -3,7 +3,7 @@
  * can be found and ended. Each is told to end if gpirun is killed. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 typedef struct {
     GPid pid;

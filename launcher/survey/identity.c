@@ -16,7 +16,7 @@ static char *identity_of(const Node *node)
 
 bool identity_merge_aliases(const GPtrArray *hosts, Report *report)
 {
-    GHashTable *seen = pool_table();
+    GHashTable *seen = pool_map();
     bool merged = false;
     FOR_EACH (Host, host, hosts) {
         char *identity = identity_of(host->node);

@@ -55,7 +55,7 @@ static bool is_surveyed(const Request *request, const char *export)
 static void add_job_options(Command *command, const Request *request)
 {
     const Job *job = request->job;
-    GHashTable *written = pool_table();
+    GHashTable *written = pool_map();
     FOR_EACH (const Option, option, job->options) {
         Role role = option->spec->role;
         const char *name = option->values[0];
@@ -74,11 +74,11 @@ static void add_job_options(Command *command, const Request *request)
 /* The lead context's -x options, each name once. */
 static void add_typed_exports(Command *command, const Request *request)
 {
-    GHashTable *names = pool_table();
+    GHashTable *names = pool_map();
     const GPtrArray *exports = exports_typed(request->job, request_lead_context(request));
     FOR_EACH (const char, export, exports)
         if (is_surveyed(request, export) && g_hash_table_add(names, (char *)exports_name(export)))
-            list_add_all(command->argv, "-x", export, NULL);
+            list_add_all(command->argv, "-x", export);
 }
 
 /* The survey's daemons bind nothing and serve one client each. Without device discovery and shared
@@ -88,8 +88,7 @@ static void lighten_daemons(Command *command, const Job *job)
     static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
                                           ("HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS),
                                           "PMIX_MCA_gds=hash"};
-    GPtrArray *agent = pool_list();
-    list_add(agent, "/usr/bin/env");
+    GPtrArray *agent = list_of("/usr/bin/env");
     for (size_t i = 0; i < G_N_ELEMENTS(SAVINGS); i++) {
         if (g_getenv(exports_name(SAVINGS[i])))
             continue;
@@ -116,7 +115,7 @@ static void add_runtime(Command *command, const Request *request, const GPtrArra
     add_typed_exports(command, request);
     command_add_hosts(command, list, false);
     list_add_all(command->argv, "-np", pool_printf("%u", hosts->len), "--map-by", "slot",
-                 "--rank-by", "slot", "--bind-to", "none", "--stdin", "none", NULL);
+                 "--rank-by", "slot", "--bind-to", "none", "--stdin", "none");
     /* An interrupted survey has nothing to save, so its probes need no second of grace. */
     list_add(command->env, pool_printf("%s=0", mca_launcher_variable(request->runtime->flavor,
                                                                      "odls_base_sigkill_timeout")));
@@ -147,7 +146,7 @@ static void add_direct_environment(GPtrArray *env, const Request *request, const
         add_runtime_folder(env, "PATH", pool_printf("%s/bin", request->runtime->prefix));
         add_runtime_folder(env, "LD_LIBRARY_PATH", pool_printf("%s/lib", request->runtime->prefix));
     }
-    g_ptr_array_extend(env, (GPtrArray *)exports, NULL, NULL);
+    list_extend(env, exports);
     const GPtrArray *typed = exports_of(request->job, request_lead_context(request));
     FOR_EACH (const char, export, typed) {
         const char *name = exports_name(export);
@@ -186,12 +185,12 @@ static void add_probe(GPtrArray *argv, const Request *request, const Tools *tool
 {
     list_add_all(argv, "--", "gpirun-probe",
                  pool_printf("%d", request->settings->probe_timeout * 500), tools->copy,
-                 mode_of(request, is_direct), NULL);
+                 mode_of(request, is_direct));
     const GPtrArray *questions = questions_for(request);
     FOR_EACH (const Question, question, questions)
         list_add_all(argv, pool_printf("=%s", question->name), pool_printf("=%s", question->folder),
                      pool_printf("=%s", question->search_path),
-                     pool_printf("=%s", question->script), NULL);
+                     pool_printf("=%s", question->script));
 }
 
 ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArray *hosts)
@@ -199,11 +198,10 @@ ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArr
     const char *token = new_token();
     ProbeJob job = {.path = request->runtime->path,
                     .command = command_new(request->job),
-                    .mark = pool_take(g_strndup(token, MARK_LENGTH)),
+                    .mark = pool_prefix(token, MARK_LENGTH),
                     .is_direct = can_probe_directly(request, hosts)};
     Command *command = job.command;
-    GPtrArray *exports = pool_list();
-    g_ptr_array_extend(exports, request->exports, NULL, NULL);
+    GPtrArray *exports = list_copy(request->exports);
     /* By name, so that the token is on no command line for others to read. */
     list_add(command->env, pool_printf(TOKEN_VARIABLE "=%s", token));
     if (job.is_direct) {
@@ -216,7 +214,7 @@ ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArr
         command_add_exports(command, request->job, request_lead_context(request), exports);
     }
     tools_add_launcher(tools, job.mark, command->argv);
-    g_ptr_array_extend(command->argv, host_directives(request, hosts), NULL, NULL);
+    list_extend(command->argv, host_directives(request, hosts));
     add_probe(command->argv, request, tools, job.is_direct);
     job.env = environment_with(command->env);
     return job;

@@ -49,7 +49,7 @@ static void ask(GPtrArray *questions, GHashTable *asked, Question question, cons
 GPtrArray *questions_for(const Request *request)
 {
     GPtrArray *questions = pool_list();
-    GHashTable *asked = pool_table();
+    GHashTable *asked = pool_map();
     FOR_EACH (const Context, context, request->job->contexts) {
         const Program *program = context->program;
         ask(questions, asked, question_of(request, context, program->start), program);

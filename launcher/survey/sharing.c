@@ -50,7 +50,7 @@ static bool user_shares_already(const Host *host)
 {
     GPtrArray *argv = pool_list();
     GPtrArray *children = pool_list();
-    list_add_all(argv, "ssh", "-G", host->name, NULL);
+    list_add_all(argv, "ssh", "-G", host->name);
     const Child *ssh = child_start("ssh", argv, NULL, -1);
     list_add(children, ssh);
     run_ssh(children);
@@ -59,7 +59,7 @@ static bool user_shares_already(const Host *host)
 
 void sharing_begin(const Request *request, const GPtrArray *hosts)
 {
-    const Host *last = hosts->pdata[hosts->len - 1];
+    const Host *last = list_last(hosts);
     guint remote = hosts->len - ((const Host *)hosts->pdata[0])->local;
     if (shared.folder || remote == 0 || remote > MOST_HOSTS ||
         request->settings->ssh_persist == 0 || !ssh_is_used(request->job) ||
@@ -105,8 +105,7 @@ void sharing_close(void)
     GPtrArray *children = pool_list();
     const GPtrArray *paths = sockets();
     FOR_EACH (const char, path, paths) {
-        GPtrArray *argv = pool_list();
-        list_add_all(argv, "ssh", "-F/dev/null", "-S", path, "-Oexit", "unused", NULL);
+        GPtrArray *argv = list_of("ssh", "-F/dev/null", "-S", path, "-Oexit", "unused");
         list_add(children, child_start("ssh", argv, NULL, -1));
     }
     run_ssh(children);

@@ -20,7 +20,7 @@ static const char *describe_job(void)
 {
     GPtrArray *argv = pool_list();
     GPtrArray *children = pool_list();
-    list_add_all(argv, "scontrol", "--details", "show", "job", g_getenv("SLURM_JOBID"), NULL);
+    list_add_all(argv, "scontrol", "--details", "show", "job", g_getenv("SLURM_JOBID"));
     const Child *scontrol = child_start("scontrol", argv, NULL, -1);
     list_add(children, scontrol);
     if (!children_wait(children, seconds_from_now(SCONTROL_SECONDS), NULL, NULL))

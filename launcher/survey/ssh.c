@@ -32,12 +32,12 @@ GPtrArray *ssh_command(const Job *job, const Host *host)
     GPtrArray *argv = pool_split(alternatives->len ? alternatives->pdata[0] : "", " ");
     if (argv->len == 0)
         list_add(argv, "ssh");
-    g_ptr_array_extend(argv, pool_split(mca_launcher(job->mca, "plm_rsh_args"), " "), NULL, NULL);
+    list_extend(argv, pool_split(mca_launcher(job->mca, "plm_rsh_args"), " "));
     if (g_str_equal(pool_take(g_path_get_basename(argv->pdata[0])), "ssh"))
         list_add_all(argv, "-x", "-oBatchMode=yes",
-                     pool_printf("-oConnectTimeout=%d", CONNECT_SECONDS), NULL);
+                     pool_printf("-oConnectTimeout=%d", CONNECT_SECONDS));
     if (host->port)
-        list_add_all(argv, "-p", pool_printf("%d", host->port), NULL);
+        list_add_all(argv, "-p", pool_printf("%d", host->port));
     /* ORTE hands ssh the name without its domain. */
     bool shortens = job->runtime->flavor == ORTE && !job->table->keeps_domains &&
                     !g_hostname_is_ip_address(host->name);
@@ -49,9 +49,8 @@ GPtrArray *ssh_command(const Job *job, const Host *host)
 
 static Child *start(const Job *job, const Host *host, const Errand *errand, const MemoryFile *input)
 {
-    GPtrArray *words = pool_list();
-    list_add_all(words, "/bin/sh", "-c", errand->script, "sh", NULL);
-    g_ptr_array_extend(words, (GPtrArray *)errand->words, NULL, NULL);
+    GPtrArray *words = list_of("/bin/sh", "-c", errand->script, "sh");
+    list_extend(words, errand->words);
     GPtrArray *argv = host->local ? pool_list() : ssh_command(job, host);
     FOR_EACH (const char, word, words)
         list_add(argv, host->local ? word : pool_take(g_shell_quote(word)));
@@ -82,7 +81,7 @@ GPtrArray *ssh_run(const Job *job, const GPtrArray *hosts, Errand errand)
                 g_ptr_array_remove_index(running, i);
         while (running->len < MOST_AT_ONCE && children->len < hosts->len) {
             list_add(children, start(job, hosts->pdata[children->len], &errand, input));
-            list_add(running, children->pdata[children->len - 1]);
+            list_add(running, list_last(children));
         }
     } while (running->len && children_wait(running, errand.deadline, has_one_ended, running));
     if (running->len)

@@ -55,7 +55,7 @@ static void report_stragglers(const Survey *survey, const Attempt *attempt, Repo
 
 static void diagnose(const Survey *survey, const Attempt *attempt, Report *report)
 {
-    const Host *last = survey->hosts->pdata[survey->hosts->len - 1];
+    const Host *last = list_last(survey->hosts);
     gint64 deadline = CLAMP(survey->deadline, seconds_from_now(LEAST_TRIAGE_SECONDS),
                             seconds_from_now(MOST_TRIAGE_SECONDS));
     bool can_log_in = !last->local && ssh_is_used(survey->request->job);

@@ -39,16 +39,15 @@ const Tools *tools_find(Report *report)
             ->fix = "install gpirun again";
         return NULL;
     }
-    char *user = g_strcanon(pool_take(g_strdup(g_get_user_name())),
-                            G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    char *user =
+        g_strcanon(pool_text(g_get_user_name()), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     tools.copy = pool_printf("/var/tmp/gpirun-%s/%s", user, (const char *)id->pdata[0]);
     return pool_copy(&tools);
 }
 
 void tools_add_launcher(const Tools *tools, const char *mark, GPtrArray *argv)
 {
-    list_add_all(argv, "/bin/sh", "-c", LAUNCHER, "gpirun", tools->installed, tools->copy, mark,
-                 NULL);
+    list_add_all(argv, "/bin/sh", "-c", LAUNCHER, "gpirun", tools->installed, tools->copy, mark);
 }
 
 static Errand copying_errand(const Tools *tools)
@@ -57,8 +56,7 @@ static Errand copying_errand(const Tools *tools)
     struct utsname system;
     uname(&system);
     GString *input = pool_string();
-    GPtrArray *words = pool_list();
-    list_add_all(words, tools->copy, pool_take(g_strdup(system.machine)), NULL);
+    GPtrArray *words = list_of(tools->copy, pool_text(system.machine));
     for (size_t i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autofree char *bytes = NULL;
         gsize size = 0;
@@ -83,7 +81,7 @@ bool tools_copy(const Tools *tools, const Job *job, const GPtrArray *hosts, gint
         const GPtrArray *said = pool_split(child ? child->err->str : NULL, "\r\n");
         if (!child || !child->succeeded) {
             report_seen(report, CODE_TOOLS_UNUSABLE, SEVERITY_ERROR, host->name, "%s",
-                        said->len ? (char *)said->pdata[said->len - 1] : "the copy took too long");
+                        said->len ? (char *)list_last(said) : "the copy took too long");
             all_have_it = false;
         } else if (strstr(child->out->str, "gpirun-copied") && !host->local) {
             report_seen(report, CODE_TOOLS_COPIED, SEVERITY_NOTE, host->name, "%s", tools->copy);

@@ -45,7 +45,7 @@ static void report_login(Report *report, const Host *host, const Child *ssh)
             }
         }
     }
-    const char *last = lines->len ? lines->pdata[lines->len - 1] : "no login within the time limit";
+    const char *last = lines->len ? list_last(lines) : "no login within the time limit";
     /* Without the host's name, equal failures merge. */
     const char *cause = g_str_has_prefix(last, "ssh: ") ? strrchr(last, ':') + 1 : last;
     report_seen(report, CODE_HOST_UNREACHABLE, SEVERITY_ERROR, host->name, "%s",
@@ -90,11 +90,10 @@ bool triage(const Request *request, const GPtrArray *hosts, const char *mpirun_s
         /* An mpirun built to use its own prefix finds the daemon where this search does not. */
         .daemon_was_missed = g_regex_match_simple("(orted|prted)\\b.*(not found|No such file)",
                                                   mpirun_said, G_REGEX_RAW, 0),
-        .machines = pool_table(),
+        .machines = pool_map(),
         .report = report,
     };
-    GPtrArray *words = pool_list();
-    list_add(words, examiner.daemon);
+    GPtrArray *words = list_of(examiner.daemon);
     guint known = report->diagnostics->len;
     const GPtrArray *children =
         ssh_run(request->job, hosts, (Errand){SCRIPT, words, NULL, deadline});

@@ -75,7 +75,7 @@ static void fuzz_ini(Input input)
         g_assert_true(g_str_has_prefix(error->message, input.path));
         return;
     }
-    config_resolve(&config, pool_list(), pool_split("python prep.py", ""), NULL);
+    config_resolve(&config, pool_list(), list_of("python prep.py"), NULL);
     config_for_host(&config, "gpu07.example.org");
 }
 
@@ -86,8 +86,7 @@ static void fuzz_cmdline(Input input)
         const GPtrArray *segments =
             cmdline_parse(pool_split(input.text, " \n"), flavor, &error).segments;
         FOR_EACH (const Segment, segment, segments) {
-            Mca mca = {flavor, options_with(segment->options, ROLE_MCA), pool_table(),
-                       pool_table()};
+            Mca mca = {flavor, options_with(segment->options, ROLE_MCA), pool_map(), pool_map()};
             mapping_read(segment->options, &mca);
             if (segment->argv->len)
                 program_spellings(program_read(segment->argv));
@@ -121,7 +120,7 @@ static void fuzz_record(Input input)
     HostTable *table = new_table();
     host_table_get(table, "a", NULL);
     host_table_get(table, "b", NULL);
-    nodes_read(pool_take(g_strdup(input.text)), "M", table->all, 1);
+    nodes_read(pool_text(input.text), "M", table->all, 1);
 }
 
 static const struct {
@@ -144,7 +143,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     int fd = memfd_create("input", 0);
     g_assert_true(write(fd, bytes, size) == (ssize_t)size);
     TARGETS[chosen].fuzz(
-        (Input){pool_printf("/dev/fd/%d", fd), pool_take(g_strndup((const char *)bytes, size))});
+        (Input){pool_printf("/dev/fd/%d", fd), pool_prefix((const char *)bytes, size)});
     close(fd);
     pool_release();
     return 0;

@@ -74,8 +74,7 @@ static char *generate_survey(int hosts)
 
 static Request *read_request(char **options, int hosts, Report *report)
 {
-    GPtrArray *argv = pool_list();
-    list_add_all(argv, "gpirun", "-H", pool_printf("gpu[000000-%06d]:8", hosts - 1), NULL);
+    GPtrArray *argv = list_of("gpirun", "-H", pool_printf("gpu[000000-%06d]:8", hosts - 1));
     while (*options)
         list_add(argv, *options++);
     list_add(argv, "true");

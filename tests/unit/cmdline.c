@@ -78,7 +78,7 @@ static void finds_the_program_behind_any_options(void)
         for (guint i = 0; i < options; i++)
             add_random_option(words, flavor);
         const char *argument = pool_printf("-%s", random_text(8));
-        list_add_all(words, "program", argument, "--dry-run", NULL);
+        list_add_all(words, "program", argument, "--dry-run");
         g_autoptr(GError) error = NULL;
         CommandLine line = cmdline_parse(words, flavor, &error);
         g_assert_no_error(error);

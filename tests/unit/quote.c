@@ -13,7 +13,7 @@ static void bash_reads_a_command_back(void)
 {
     GPtrArray *words = pool_list();
     GString *expected = pool_string();
-    list_add_all(words, "printf", "<%s>", NULL);
+    list_add_all(words, "printf", "<%s>");
     for (int round = 0; round < ROUNDS; round++) {
         const char *word = random_text(round % 2 ? 3 : 20);
         list_add(words, word);

@@ -34,7 +34,7 @@ static void a_damaged_line_is_no_fact(void)
         "",           "Welcome!", "Port", "Port\t", "Port\t1x\t2", "Port\t1\t2\t3", "Device\ta%2",
         "Device\t%zz"};
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++)
-        g_assert_false(record_parse(pool_take(g_strdup(LINES[i])), &(FactKind){0}, &(AnyFact){0}));
+        g_assert_false(record_parse(pool_text(LINES[i]), &(FactKind){0}, &(AnyFact){0}));
 }
 
 void add_record_tests(void)

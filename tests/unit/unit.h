@@ -1,7 +1,7 @@
 /* Unit and property tests. `unit --seed=...` repeats a run; without a seed each run draws anew. */
 #pragma once
 
-#include "config/pool.h"
+#include "config/list.h"
 
 enum { ROUNDS = 300 };
 
