@@ -181,6 +181,11 @@ static void classify(Entry *entry, SectionKind section, const char *key)
     entry->name = entry->kind == ENTRY_MCA ? lower : g_strdelimit(lower, "_", '-');
 }
 
+const char *ini_key(EntryKind kind, const char *name)
+{
+    return pool_concat(kind == ENTRY_ENV ? "env." : kind == ENTRY_MCA ? "mca." : "", name);
+}
+
 static bool add_entry(Reader *reader, const char *key, GError **error)
 {
     if (!reader->section)

@@ -36,3 +36,5 @@ typedef struct {
 
 /* Appends the file's sections. Errors read "file:line: cause". */
 bool ini_read(const char *path, GPtrArray *sections, GError **error);
+/* The key of such an entry in any section but [env] and [mca]: "env.NAME" for a variable. */
+const char *ini_key(EntryKind kind, const char *name);

@@ -31,23 +31,18 @@ void help_print(FILE *out)
           out);
 }
 
-static const char *key_of(const Entry *entry)
-{
-    const char *prefix = entry->kind == ENTRY_ENV ? "env." : entry->kind == ENTRY_MCA ? "mca." : "";
-    return pool_printf("%s%s", prefix, entry->name);
-}
-
 static void show_entry(const Entry *entry, const char *hosts, json_t *list, FILE *out)
 {
     if (list) {
-        json_array_append_new(list, json_pack("{so so so so}", "key", quote_for_json(key_of(entry)),
+        json_array_append_new(list, json_pack("{so so so so}", "key",
+                                              quote_for_json(ini_key(entry->kind, entry->name)),
                                               "value", quote_for_json(entry->value), "origin",
                                               quote_for_json(entry->origin), "hosts",
                                               quote_for_json(hosts)));
         return;
     }
     const char *line = pool_printf("%s%s = %s", hosts ? pool_printf("[host %s] ", hosts) : "",
-                                   key_of(entry), entry->value);
+                                   ini_key(entry->kind, entry->name), entry->value);
     fprintf(out, "%-40s # %s\n", quote_for_terminal(line), quote_for_terminal(entry->origin));
 }
 

@@ -1,5 +1,5 @@
 # Shared by the launcher and the node programs, so on libc alone.
-add_library(survey_common STATIC interfaces.c machine.c record.c)
+add_library(survey_common STATIC basics.c interfaces.c machine.c record.c)
 gpirun_sanitize(survey_common)
 
 file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.c selftest/*.c)

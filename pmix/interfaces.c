@@ -1,5 +1,7 @@
 #include "pmix/interfaces.h"
 
+#include "pmix/basics.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,9 +39,8 @@ int nccl_interface_tier(const char *name)
         const char *prefix;
         int tier;
     } TIERS[] = {{"ib", 0}, {"docker", 2}, {"lo", 3}};
-    for (size_t i = 0; i < sizeof TIERS / sizeof *TIERS; i++)
-        if (*name == *TIERS[i].prefix &&
-            strncmp(name, TIERS[i].prefix, strlen(TIERS[i].prefix)) == 0)
+    for (size_t i = 0; i < COUNT_OF(TIERS); i++)
+        if (*name == *TIERS[i].prefix && text_after(name, TIERS[i].prefix))
             return TIERS[i].tier;
     return 1;
 }

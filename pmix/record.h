@@ -26,6 +26,8 @@ typedef struct {
     const char *kernel_driver; /* version of the NVIDIA kernel module */
 } HostFact;
 
+#define COMMUNICATION_PREFIXES "NCCL_", "UCX_", "TORCH_NCCL_", "GLOO_"
+
 /* A variable of the job's environment, or a line of an nccl.conf. */
 typedef struct {
     const char *name;

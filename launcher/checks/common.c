@@ -7,9 +7,7 @@ const char *usual_value(const GPtrArray *hosts, HostValue *value_of, const char 
     guint most = 0;
     FOR_EACH (const HostPlan, host, hosts) {
         const char *value = value_of(host, argument);
-        guint count = value ? GPOINTER_TO_UINT(g_hash_table_lookup(votes, value)) + 1 : 0;
-        if (value)
-            g_hash_table_insert(votes, (char *)value, GUINT_TO_POINTER(count));
+        guint count = value ? map_count(votes, value, 1) : 0;
         usual = count > most ? value : usual;
         most = MAX(most, count);
     }

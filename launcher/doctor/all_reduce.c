@@ -14,7 +14,7 @@ static Notes run(const Climb *climb, const char *scope, const char *progress)
 {
     GPtrArray *words = pool_list();
     int seconds = MAX(climb->request->settings->probe_timeout / 2, 1);
-    list_add_all(words, "all-reduce", scope, pool_printf("%d", seconds));
+    list_add_all(words, "all-reduce", scope, pool_number(seconds));
     screen_progress("summing %s", progress);
     return notes_from_ranks(climb->plan, climb->tools, words, climb->report);
 }
@@ -40,15 +40,9 @@ static GPtrArray *distinct(const Notes *notes, guint first, guint count, const c
     for (guint i = first; i < first + count; i++) {
         const GPtrArray *texts = notes_of(notes, i, kind);
         FOR_EACH (const char, text, texts)
-            if (!list_has_text(all, text))
-                list_add(all, text);
+            list_add_new_text(all, text);
     }
     return all;
-}
-
-static gint by_name(gconstpointer one, gconstpointer other)
-{
-    return g_strcmp0(*(char *const *)one, *(char *const *)other);
 }
 
 /* One row for the communicator of those hosts, at the pace of its slowest rank. */
@@ -57,7 +51,7 @@ static void record(Climb *climb, const Notes *notes, guint first, guint count)
     const GPtrArray *hosts = plan_used_hosts(climb->plan);
     const GPtrArray *results = distinct(notes, first, count, "verified");
     GPtrArray *transports = distinct(notes, first, count, "via");
-    g_ptr_array_sort(transports, by_name);
+    list_sort_texts(transports);
     GPtrArray *names = pool_list();
     int ranks = 0;
     for (guint i = first; i < first + count; i++) {
@@ -68,7 +62,7 @@ static void record(Climb *climb, const Notes *notes, guint first, guint count)
     double bandwidth = G_MAXDOUBLE;
     FOR_EACH (const char, result, results)
         bandwidth = MIN(bandwidth, notes_number(result, 1));
-    table_add(climb->table, count > 1 ? "all" : names->pdata[0], pool_printf("%d", ranks),
+    table_add(climb->table, count > 1 ? "all" : names->pdata[0], pool_number(ranks),
               pool_printf("%.0f MiB", bytes / (1 << 20)),
               ranks > 1 ? pool_printf("%.2f GB/s", bandwidth / 1e9) : "-",
               transports->len ? pool_join(transports, ", ") : "-");
@@ -174,7 +168,7 @@ static const char *summary_of(const Plan *plan, const HostPlan *first)
                        release ? release : "", first->node->nccl->path);
 }
 
-Verdict rung_all_reduce(Climb *climb)
+RungResult rung_all_reduce(Climb *climb)
 {
     const GPtrArray *hosts = plan_used_hosts(climb->plan);
     if (!all_have_nccl(hosts, climb->report)) {

@@ -21,7 +21,7 @@ static guint count_gpus(const Plan *plan)
     return count;
 }
 
-Verdict rung_checks(Climb *climb)
+RungResult rung_checks(Climb *climb)
 {
     screen_progress("surveying the hosts");
     climb->tools = trial_survey(climb->request, climb->report);

@@ -9,7 +9,7 @@
 static const struct {
     const char *name;
     const char *title;
-    Verdict (*climb)(Climb *climb);
+    RungResult (*climb)(Climb *climb);
 } RUNGS[] = {
     {"ssh", "1 ssh", rung_login},
     {"mpi", "2 Open MPI", rung_mpi},
@@ -57,36 +57,36 @@ static bool ask_for_hosts(const Request *typed, GPtrArray *added, const Report *
     return false;
 }
 
-static Verdict climb_rung(Climb *climb, size_t index, Report *findings)
+static RungResult climb_rung(Climb *climb, size_t index, Report *findings)
 {
     climb->report = report_draft(findings);
     /* A broken login or daemon cannot be launched in spite of, whatever --allow says. */
     if (RUNGS[index].climb == rung_login)
         memset(climb->report->allowed, false, sizeof climb->report->allowed);
     screen_begin_rung(RUNGS[index].title);
-    Verdict verdict = RUNGS[index].climb(climb);
-    screen_end_rung(verdict, climb->summary, climb->table);
+    RungResult result = RUNGS[index].climb(climb);
+    screen_end_rung(result, climb->summary, climb->table);
     screen_report(climb->report);
     report_merge(findings, climb->report);
-    return verdict;
+    return result;
 }
 
-/* Returns the worst verdict, and describes every rung in `rungs`. */
-static Verdict climb_ladder(Climb *climb, Report *findings, json_t *rungs)
+/* Returns the worst result, and describes every rung in `rungs`. */
+static RungResult climb_ladder(Climb *climb, Report *findings, json_t *rungs)
 {
     screen_say("Checking %s", ranges_summary(host_names(job_hosts(climb->request->job))));
     screen_report(findings);
-    Verdict worst = RUNG_PASSED;
+    RungResult worst = RUNG_PASSED;
     for (size_t i = 0; i < G_N_ELEMENTS(RUNGS); i++) {
         climb->summary = "";
         climb->table = NULL;
         climb->measured = json_array();
-        Verdict verdict = worst == RUNG_FAILED ? RUNG_NOT_RUN : climb_rung(climb, i, findings);
-        worst = MAX(worst, verdict);
-        json_array_append_new(rungs, json_pack("{ss ss so so}", "name", RUNGS[i].name, "status",
-                                               STATUSES[verdict], "summary",
-                                               quote_for_json(climb->summary), "measured",
-                                               climb->measured));
+        RungResult result = worst == RUNG_FAILED ? RUNG_NOT_RUN : climb_rung(climb, i, findings);
+        worst = MAX(worst, result);
+        json_array_append_new(rungs,
+                              json_pack("{ss ss so so}", "name", RUNGS[i].name, "status",
+                                        STATUSES[result], "summary", quote_for_json(climb->summary),
+                                        "measured", climb->measured));
     }
     return worst;
 }
@@ -104,8 +104,8 @@ static bool wants_another_climb(Climb *climb)
     return has_acted || screen_suggest("Check again?");
 }
 
-static int conclude(const Request *typed, const Climb *climb, Verdict worst, const Report *findings,
-                    json_t *rungs)
+static int conclude(const Request *typed, const Climb *climb, RungResult worst,
+                    const Report *findings, json_t *rungs)
 {
     const GPtrArray *command = worst == RUNG_FAILED ? NULL : save_and_advise(typed, climb);
     if (findings->json) {
@@ -135,7 +135,7 @@ int doctor_main(const Request *typed, Report *report)
         if (!climb.request)
             return launch_give_up(findings, EXIT_REFUSED);
         json_auto_t *rungs = json_array();
-        Verdict worst = climb_ladder(&climb, findings, rungs);
+        RungResult worst = climb_ladder(&climb, findings, rungs);
         if (worst < RUNG_NOT_RUN || !wants_another_climb(&climb))
             return conclude(typed, &climb, worst, findings, rungs);
     }

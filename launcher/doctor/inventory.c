@@ -10,8 +10,8 @@ enum { MOST_NAMES = 3 };
 
 static void add_once(GPtrArray *texts, const char *text)
 {
-    if (*text && !list_has_text(texts, text))
-        list_add(texts, text);
+    if (*text)
+        list_add_new_text(texts, text);
 }
 
 static const char *listed(GPtrArray *texts)

@@ -19,11 +19,11 @@ typedef struct {
     json_t *measured; /* an array */
 } Climb;
 
-Verdict rung_login(Climb *climb);
-Verdict rung_mpi(Climb *climb);
-Verdict rung_checks(Climb *climb);
-Verdict rung_network(Climb *climb);
-Verdict rung_all_reduce(Climb *climb);
+RungResult rung_login(Climb *climb);
+RungResult rung_mpi(Climb *climb);
+RungResult rung_checks(Climb *climb);
+RungResult rung_network(Climb *climb);
+RungResult rung_all_reduce(Climb *climb);
 
 /* A remedy asks before it acts, and returns whether it did. */
 bool remedy_host_key(Climb *climb, const Diagnostic *diagnostic);

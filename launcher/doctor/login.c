@@ -39,8 +39,7 @@ static GPtrArray *ask_ssh(const Climb *climb, const GPtrArray *hosts, const char
         const GPtrArray *argv = ssh_with(climb, host, options);
         list_add(children, child_start(argv->pdata[0], argv, NULL, -1));
     }
-    if (!children_wait(children, climb_login_deadline(climb), NULL, NULL))
-        children_stop(children);
+    children_finish(children, climb_login_deadline(climb));
     return children;
 }
 
@@ -59,8 +58,7 @@ static const char *strict_options(const Climb *climb, const GPtrArray *hosts)
 static void insist_on_fresh_logins(const Climb *climb, const GPtrArray *hosts)
 {
     const Job *job = climb->request->job;
-    if (!g_str_equal(pool_take(g_path_get_basename(ssh_command(job, hosts->pdata[0])->pdata[0])),
-                     "ssh"))
+    if (!ssh_is_the_agent(job))
         return;
     const char *own = mca_launcher(job->mca, "plm_rsh_args");
     if (own && g_str_has_prefix(own, FRESH_OPTIONS))
@@ -78,7 +76,7 @@ static GPtrArray *command_for_host(const Climb *climb, const char *program, cons
     const GPtrArray *ssh = ssh_command(climb->request->job, host);
     GPtrArray *argv = pool_split(program, " ");
     if (host->port)
-        list_add_all(argv, "-p", pool_printf("%d", host->port));
+        list_add_all(argv, "-p", pool_number(host->port));
     list_add(argv, list_last(ssh));
     return argv;
 }
@@ -118,7 +116,7 @@ static void show_copy_command(const Climb *climb, Diagnostic *diagnostic)
                       "loads one that has a passphrase";
 }
 
-Verdict rung_login(Climb *climb)
+RungResult rung_login(Climb *climb)
 {
     const GPtrArray *hosts = climb_remote_hosts(climb);
     if (hosts->len == 0) {

@@ -4,8 +4,9 @@
 #include "launcher/survey/ssh.h"
 #include "launcher/survey/tools.h"
 #include "launcher/survey/triage.h"
+#include "pmix/basics.h"
 
-#include <netinet/in.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* For mpirun, when there is already reason to think that it will hang. */
@@ -20,26 +21,17 @@ static const char CALL_BACK[] =
     "124) echo \"" NO_WAY_BACK "$a gets no answer\";; 1) echo \"" NO_WAY_BACK "$a is rejected\";; "
     "esac";
 
-/* Nothing is ever read from it: the kernel completes each call by itself. */
-static int listen_on_any_port(int *port)
-{
-    struct sockaddr_in address = {0};
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    listen(fd, SOMAXCONN);
-    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    *port = ntohs(address.sin_port);
-    return fd;
-}
-
 /* Only a suspicion, since behind a jump host the daemon may know a better address. */
 static Report *try_way_back(const Climb *climb, const GPtrArray *hosts)
 {
     Report *suspicion = report_draft(climb->report);
-    int port;
-    int listener = listen_on_any_port(&port);
-    const GPtrArray *children = ssh_run(
-        climb->request->job, hosts,
-        (Errand){CALL_BACK, list_of(pool_printf("%d", port)), NULL, climb_login_deadline(climb)});
+    /* On a free port. Nothing is ever read from it: the kernel completes each call by itself. */
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    listen(listener, SOMAXCONN);
+    int port = socket_port(listener);
+    const GPtrArray *children =
+        ssh_run(climb->request->job, hosts,
+                (Errand){CALL_BACK, list_of(pool_number(port)), NULL, climb_login_deadline(climb)});
     close(listener);
     for (guint i = 0; i < children->len; i++) {
         char *fault = strstr(((const Child *)children->pdata[i])->out->str, NO_WAY_BACK);
@@ -67,7 +59,7 @@ static void diagnose(Climb *climb, const Notes *notes, const Report *suspicion)
     diagnostic->fix = "try 'mpirun hostname' with the same hosts, and '--mca plm_base_verbose 5'";
 }
 
-Verdict rung_mpi(Climb *climb)
+RungResult rung_mpi(Climb *climb)
 {
     const Request *request = climb->request;
     const GPtrArray *hosts = job_hosts(request->job);
@@ -84,8 +76,7 @@ Verdict rung_mpi(Climb *climb)
         diagnose(climb, &notes, suspicion);
         return RUNG_FAILED;
     }
-    const char *version = strrchr(runtime_version(request->runtime), ' ');
-    climb->summary = pool_printf("version%s%s", version ? version : " unknown",
+    climb->summary = pool_printf("version %s%s", runtime_release(request->runtime),
                                  remote->len ? " starts on each host, and connects back" : "");
     return RUNG_PASSED;
 }

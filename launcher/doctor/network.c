@@ -113,7 +113,7 @@ static bool is_worth_testing(const Climb *climb, const GPtrArray *used)
     return is_worth;
 }
 
-Verdict rung_network(Climb *climb)
+RungResult rung_network(Climb *climb)
 {
     const GPtrArray *used = plan_used_hosts(climb->plan);
     bool can_go_on = is_worth_testing(climb, used);

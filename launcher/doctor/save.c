@@ -36,11 +36,7 @@ static void append_entry(GString *text, EntryKind kind, const char *name, const 
 {
     bool is_plain = !strpbrk(value, "#;\"' \t");
     const char *quote = is_plain ? "" : strchr(value, '"') ? "'" : "\"";
-    g_string_append_printf(text, "%s%s = %s%s%s\n",
-                           kind == ENTRY_ENV   ? "env."
-                           : kind == ENTRY_MCA ? "mca."
-                                               : "",
-                           name, quote, value, quote);
+    g_string_append_printf(text, "%s = %s%s%s\n", ini_key(kind, name), quote, value, quote);
 }
 
 /* A profile cannot choose another, so the one in effect is copied. */
@@ -112,10 +108,11 @@ static char *without_profile(const char *ini, const char *name)
     return pool_take(g_regex_replace_literal(section, ini, -1, 0, "", 0, NULL));
 }
 
-/* Whole or not at all. A link and the file's permissions survive. */
+/* Whole or not at all. A link and the file's permissions survive. A new file is private,
+ * since -x values may be secrets. */
 static bool write_file(const char *path, const char *text, GError **error)
 {
-    struct stat status = {.st_mode = 0644};
+    struct stat status = {.st_mode = 0600};
     g_autofree char *real = realpath(path, NULL);
     stat(path, &status);
     return g_file_set_contents_full(real ? real : path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,

@@ -1,17 +1,18 @@
 #include "launcher/doctor/screen.h"
 
 #include "launcher/report/quote.h"
+#include "launcher/report/wrap.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { USUAL_COLUMNS = 80, LEAST_COLUMNS = 40, TITLE_COLUMNS = 12, VERDICT_COLUMNS = 8 };
-enum { SUMMARY_INDENT = TITLE_COLUMNS + VERDICT_COLUMNS, EVIDENCE_INDENT = 8, MOST_ROWS = 8 };
+enum { USUAL_COLUMNS = 80, LEAST_COLUMNS = 40, TITLE_COLUMNS = 12, RESULT_COLUMNS = 8 };
+enum { SUMMARY_INDENT = TITLE_COLUMNS + RESULT_COLUMNS, EVIDENCE_INDENT = 8, MOST_ROWS = 8 };
 
 static const struct {
     const char *word;
     const char *color;
-} VERDICTS[] = {
+} RESULTS[] = {
     [RUNG_PASSED] = {"ok", "\033[1;32m"},
     [RUNG_NOT_NEEDED] = {"-", ""},
     [RUNG_NOT_RUN] = {"not run", "\033[1;33m"},
@@ -59,38 +60,9 @@ static int columns(void)
     return size.ws_col ? MAX(size.ws_col, LEAST_COLUMNS) : USUAL_COLUMNS;
 }
 
-static int width_of(const char *word)
+static void print_wrapped(const char *line, int start, int indent)
 {
-    int width = 0;
-    for (; *word; word = g_utf8_next_char(word)) {
-        if (*word == '\033' && strchr(word, 'm'))
-            word = strchr(word, 'm');
-        else
-            width++;
-    }
-    return width;
-}
-
-/* A command in quotes counts as one word, so that it can be copied whole. */
-static const char *first_word(const char *text)
-{
-    const char *closing = *text == '\'' ? strchr(text + 1, '\'') : NULL;
-    const char *from = closing ? closing : text;
-    return pool_prefix(text, (gsize)(from - text) + strcspn(from, " "));
-}
-
-/* Prints `line` from `column` on, and goes on at `indent` when it is full. */
-static void print_wrapped(const char *line, int column, int indent)
-{
-    int limit = columns();
-    for (const char *rest = line; *rest;) {
-        int blanks = (int)strspn(rest, " ");
-        const char *word = first_word(rest + blanks);
-        bool is_full = column > indent && blanks + width_of(word) >= limit - column;
-        printf("%s%*s%s", is_full ? "\n" : "", is_full ? indent : blanks, "", word);
-        column = (is_full ? indent : column + blanks) + width_of(word);
-        rest += (size_t)blanks + strlen(word);
-    }
+    wrap_print(line, (Margins){start, indent, columns() - 1}, stdout);
 }
 
 void screen_begin_rung(const char *title)
@@ -111,19 +83,19 @@ void screen_tick(void)
         return;
     int seconds = (int)((g_get_monotonic_time() - screen.progress_start) / G_USEC_PER_SEC);
     g_autofree char *clock = seconds ? g_strdup_printf("%d s", seconds) : g_strdup("...");
-    printf("\r%-*s%-*s%.*s\033[K", TITLE_COLUMNS, screen.title, VERDICT_COLUMNS, clock,
+    printf("\r%-*s%-*s%.*s\033[K", TITLE_COLUMNS, screen.title, RESULT_COLUMNS, clock,
            columns() - SUMMARY_INDENT - 1, screen.progress);
     fflush(stdout);
 }
 
-void screen_end_rung(Verdict verdict, const char *summary, const Table *table)
+void screen_end_rung(RungResult result, const char *summary, const Table *table)
 {
     if (screen.silent)
         return;
     screen.progress = NULL;
     printf("%s%-*s%s%-*s%s", screen.live ? "\r\033[K" : "", TITLE_COLUMNS, screen.title,
-           screen.color ? VERDICTS[verdict].color : "", *summary ? VERDICT_COLUMNS : 0,
-           VERDICTS[verdict].word, screen.color ? "\033[0m" : "");
+           screen.color ? RESULTS[result].color : "", *summary ? RESULT_COLUMNS : 0,
+           RESULTS[result].word, screen.color ? "\033[0m" : "");
     print_wrapped(quote_for_terminal(summary), SUMMARY_INDENT, SUMMARY_INDENT);
     putchar('\n');
     if (table && table->rows->len)

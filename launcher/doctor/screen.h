@@ -3,7 +3,7 @@
 
 #include "launcher/report/report.h"
 
-typedef enum { RUNG_PASSED, RUNG_NOT_NEEDED, RUNG_NOT_RUN, RUNG_FAILED } Verdict;
+typedef enum { RUNG_PASSED, RUNG_NOT_NEEDED, RUNG_NOT_RUN, RUNG_FAILED } RungResult;
 
 void screen_open(const Report *report);
 /* Whether someone is there to answer. */
@@ -14,7 +14,7 @@ void screen_begin_rung(const char *title);
 void screen_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void screen_tick(void);
 /* `table` may be NULL. */
-void screen_end_rung(Verdict verdict, const char *summary, const Table *table);
+void screen_end_rung(RungResult result, const char *summary, const Table *table);
 
 /* A paragraph, wrapped at words. */
 void screen_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -3,6 +3,7 @@
 #include "launcher/checks/checks.h"
 #include "launcher/doctor/notes.h"
 #include "launcher/survey/attempt.h"
+#include "launcher/survey/probe_job.h"
 #include "launcher/survey/survey.h"
 
 const GPtrArray *trial_typed_program(const Request *typed)
@@ -68,8 +69,7 @@ static void adopt_fact(Host *host, char *line)
 
 static void find_usual_nccl(const Request *request, const GPtrArray *hosts, Report *report)
 {
-    GPtrArray *words =
-        list_of("find-nccl", pool_printf("%d", request->settings->probe_timeout * 500));
+    GPtrArray *words = list_of("find-nccl", probe_driver_ms(request));
     Notes notes = notes_from_hosts(request, hosts, words);
     for (guint i = 0; i < hosts->len; i++) {
         Host *host = hosts->pdata[i];

@@ -5,11 +5,6 @@ static gint by_number(gconstpointer one, gconstpointer other)
     return *(const int *)one - *(const int *)other;
 }
 
-static gint by_name(gconstpointer one, gconstpointer other)
-{
-    return strverscmp(*(char *const *)one, *(char *const *)other);
-}
-
 static GArray *sorted_ranks(GHashTable *set)
 {
     GArray *ranks =
@@ -29,7 +24,7 @@ static GPtrArray *sorted_names(GHashTable *set)
     g_hash_table_iter_init(&iterator, set);
     for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
         list_add(names, name);
-    g_ptr_array_sort(names, by_name);
+    list_sort_texts(names);
     return names;
 }
 

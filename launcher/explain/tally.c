@@ -22,11 +22,6 @@ static void reduce_to_wording(const char *text, char *wording)
     *wording = '\0';
 }
 
-static GHashTable *new_number_set(void)
-{
-    return pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
-}
-
 /* Past MOST_WORDINGS of one pattern, the last stands for all the others. */
 static Sighting *sighting_for(Tally *tally, const Message *message)
 {
@@ -42,7 +37,7 @@ static Sighting *sighting_for(Tally *tally, const Message *message)
     *sighting = (Sighting){.first = *message,
                            .wording = pool_text(wording),
                            .hosts = pool_map(),
-                           .ranks = new_number_set()};
+                           .ranks = pool_direct_map()};
     list_add(known, sighting);
     list_add(tally->sightings, sighting);
     return sighting;
@@ -57,7 +52,7 @@ void tally_add(Tally *tally, const Message *message)
         return;
     }
     if (*origin->host && !g_hash_table_contains(sighting->hosts, origin->host))
-        tally->origins += (guint)g_hash_table_add(sighting->hosts, pool_printf("%s", origin->host));
+        tally->origins += (guint)g_hash_table_add(sighting->hosts, pool_text(origin->host));
     if (origin->rank != NO_RANK)
         tally->origins += (guint)g_hash_table_add(sighting->ranks, GINT_TO_POINTER(origin->rank));
 }

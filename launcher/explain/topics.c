@@ -3,6 +3,7 @@
 #include "config/input.h"
 #include "launcher/explain/suspects.h"
 #include "launcher/report/quote.h"
+#include "launcher/report/wrap.h"
 
 enum { COLUMNS = 80 };
 
@@ -51,14 +52,8 @@ GPtrArray *topics_find(const char *word, GError **error)
 /* Later lines are indented as far as `lead` is long. */
 static void print_wrapped(const char *lead, const char *text, FILE *out)
 {
-    int indent = (int)strlen(lead);
-    int column = fprintf(out, "%s", lead);
-    const GPtrArray *words = pool_split(text, " ");
-    FOR_EACH (const char, word, words) {
-        if (column > indent && column + 1 + (int)strlen(word) > COLUMNS)
-            column = fprintf(out, "\n%*s", indent, "") - 1;
-        column += fprintf(out, "%s%s", column > indent ? " " : "", word);
-    }
+    int indent = fprintf(out, "%s", lead);
+    wrap_print(text, (Margins){indent, indent, COLUMNS}, out);
     fputc('\n', out);
 }
 

@@ -3,30 +3,7 @@
 #include "launcher/mpirun/exports.h"
 #include "launcher/mpirun/hostfile.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum {
-    MAX_WORD_BYTES = 120000,
-    MAX_DASH_HOST_BYTES = 4096,
-    MAX_TYPED_HOST_BYTES = 400,
-    FIRST_SPARE_FD = 20
-};
-
-#define ENV_LIST "mca_base_env_list"
-
-MemoryFile *memory_file_new(const void *bytes, size_t size)
-{
-    int low = memfd_create("gpirun", MFD_CLOEXEC);
-    int fd = fcntl(low, F_DUPFD, FIRST_SPARE_FD);
-    if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
-        g_error("cannot hold a file in memory: %s", g_strerror(errno));
-    close(low);
-    MemoryFile file = {fd, pool_printf("/dev/fd/%d", fd), bytes};
-    return pool_copy(&file);
-}
+enum { MAX_WORD_BYTES = 120000, MAX_DASH_HOST_BYTES = 4096, MAX_TYPED_HOST_BYTES = 400 };
 
 Command *command_new(const Job *job)
 {
@@ -132,8 +109,7 @@ bool command_replaces_env_list(const Job *job, const Option *option)
 /* ORTE repeats MCA values in a remote shell's command, so any but a plain value goes by name. */
 static void extend_env_list(Command *command, const Job *job, const GPtrArray *exports)
 {
-    const char *delimiter = mca_library(job->mca, ENV_LIST "_delimiter");
-    delimiter = delimiter ? delimiter : ";";
+    const char *delimiter = exports_delimiter(job);
     GPtrArray *items = pool_split(mca_library(job->mca, ENV_LIST), delimiter);
     FOR_EACH (const char, export, exports) {
         bool plain = !strpbrk(export, "\"'`$\\\n ") && !strpbrk(export, delimiter);
@@ -183,7 +159,7 @@ static bool is_rewritten(const Job *job, const Context *context, const Option *o
 static void add_rewritten_counts(GPtrArray *argv, const Job *job, const Context *context)
 {
     if (context->np_rewritten)
-        list_add_all(argv, "-np", pool_printf("%d", context->np));
+        list_add_all(argv, "-np", pool_number(context->np));
     if (!job->mapping_rewritten || context != job->contexts->pdata[0])
         return;
     const GPtrArray *options = mapping_by_slot_options(&job->mapping, job->runtime->flavor);

@@ -1,14 +1,8 @@
 /* Writes a job back as an mpirun command. What was not rewritten keeps its place and spelling. */
 #pragma once
 
+#include "config/memory_file.h"
 #include "launcher/mpirun/job.h"
-
-/* A file that exists only as an open descriptor, so that nothing is left to remove after exec. */
-typedef struct {
-    int fd;
-    const char *path;
-    const char *text;
-} MemoryFile;
 
 typedef struct {
     GPtrArray *argv;
@@ -34,4 +28,3 @@ void command_add_exports(Command *command, const Job *job, const Context *contex
                          const GPtrArray *exports);
 /* Whether the command's own option for mca_base_env_list takes the place of this one. */
 bool command_replaces_env_list(const Job *job, const Option *option);
-MemoryFile *memory_file_new(const void *bytes, size_t size);

@@ -19,12 +19,16 @@ GPtrArray *exports_typed(const Job *job, const Context *context)
     return exports;
 }
 
+const char *exports_delimiter(const Job *job)
+{
+    const char *delimiter = mca_library(job->mca, ENV_LIST "_delimiter");
+    return delimiter ? delimiter : ";";
+}
+
 GPtrArray *exports_of(const Job *job, const Context *context)
 {
     GPtrArray *exports = exports_typed(job, context);
-    const char *delimiter = mca_library(job->mca, "mca_base_env_list_delimiter");
-    const char *list = mca_library(job->mca, "mca_base_env_list");
-    list_extend(exports, pool_split(list, delimiter ? delimiter : ";"));
+    list_extend(exports, pool_split(mca_library(job->mca, ENV_LIST), exports_delimiter(job)));
     return exports;
 }
 

@@ -3,6 +3,10 @@
 
 #include "launcher/mpirun/job.h"
 
+#define ENV_LIST "mca_base_env_list"
+
+/* What separates the items of ENV_LIST. */
+const char *exports_delimiter(const Job *job);
 /* Each as "NAME" or "NAME=value", the one that wins for its name first. */
 GPtrArray *exports_of(const Job *job, const Context *context);
 /* Only those from -x. */

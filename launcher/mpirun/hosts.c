@@ -116,9 +116,7 @@ Host *host_table_get(HostTable *table, const char *login, GError **error)
 
 HostList *host_list_new(void)
 {
-    HostList list = {pool_list(), pool_list(),
-                     pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
-                     NULL};
+    HostList list = {pool_list(), pool_list(), pool_direct_map(), NULL};
     return pool_copy(&list);
 }
 

@@ -1,7 +1,6 @@
 /* The state that placement.c shares with the two flavors' mapping rules. */
 #pragma once
 
-#include "config/input.h"
 #include "launcher/mpirun/placement.h"
 
 typedef struct {
@@ -58,10 +57,4 @@ static inline int seat_room(const Seat *seat)
 static inline int seat_objects(const Seat *seat, Level level)
 {
     return seat->host->topology->objects[level];
-}
-
-/* Sums and products of counts stop at a value that no job may reach. */
-static inline int bounded(gint64 count)
-{
-    return (int)MIN(count, MAX_RANKS + 1);
 }

@@ -232,6 +232,11 @@ bool mapping_is_cyclic(const Mapping *mapping)
            (mapping->rank == RANK_DEFAULT && mapping->kind == MAP_NODE);
 }
 
+bool mapping_spreads(const Mapping *mapping)
+{
+    return mapping->kind == MAP_NODE || mapping->span;
+}
+
 Mapping mapping_by_slot(const Mapping *mapping)
 {
     Mapping by_slot = *mapping;

@@ -52,6 +52,8 @@ typedef struct {
 Mapping mapping_read(const GPtrArray *typed, const Mca *mca);
 /* Whether ranks are numbered by going round the hosts. */
 bool mapping_is_cyclic(const Mapping *mapping);
+/* Whether ranks are shared out evenly, rather than filling one host after another. */
+bool mapping_spreads(const Mapping *mapping);
 /* The same, but filling each host's slots in turn. Rank numbers keep their pattern. */
 Mapping mapping_by_slot(const Mapping *mapping);
 /* The options that ask for such a mapping. */

@@ -1,6 +1,7 @@
 /* Predicts which rank mpirun will put where. Pure: it needs only the job and its hosts' CPUs. */
 #pragma once
 
+#include "config/input.h"
 #include "launcher/mpirun/job.h"
 
 typedef enum {
@@ -40,3 +41,9 @@ const Placement *placement_predict(const Job *job);
 int placement_slots(const Job *job, const Share *share);
 /* The most ranks that a binding which was asked for lets a host have; or MAX_RANKS. */
 int placement_cpu_limit(const Job *job, const Host *host);
+
+/* Sums and products of counts stop at a value that no job may reach. */
+static inline int bounded(gint64 count)
+{
+    return (int)MIN(count, MAX_RANKS + 1);
+}

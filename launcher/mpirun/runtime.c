@@ -24,6 +24,12 @@ const char *runtime_version(const Runtime *runtime)
     return ask_version(runtime->path);
 }
 
+const char *runtime_release(const Runtime *runtime)
+{
+    const char *last_blank = strrchr(runtime_version(runtime), ' ');
+    return last_blank ? last_blank + 1 : "unknown";
+}
+
 static Flavor flavor_of_version(const char *line)
 {
     const char *open_mpi = strstr(line, "(Open MPI) ");

@@ -22,3 +22,5 @@ enum { EXIT_IS_GPIRUN = 121 };
 const Runtime *runtime_find(const char *name, GError **error);
 /* The first line of its --version. */
 const char *runtime_version(const Runtime *runtime);
+/* Its last word: "5.0.11". */
+const char *runtime_release(const Runtime *runtime);

@@ -54,11 +54,6 @@ static bool suits(const Node *node, const char *name, const char *value)
     return true;
 }
 
-static gint by_text(gconstpointer one, gconstpointer other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static bool forward(Plan *plan, const char *name)
 {
     const char *value = g_getenv(name);
@@ -78,7 +73,7 @@ static void forward_callers_settings(Plan *plan, Report *report)
     for (char **name = pool_keep(g_listenv(), (GDestroyNotify)g_strfreev); *name; name++)
         if (request_forwards(*name) && !exports_include(plan->job, *name) && forward(plan, *name))
             list_add(forwarded, *name);
-    g_ptr_array_sort(forwarded, by_text);
+    list_sort_texts(forwarded);
     if (forwarded->len)
         report_add(report, CODE_ENV_FORWARDED, SEVERITY_NOTE, "forwarding %s",
                    pool_join(forwarded, ", "));

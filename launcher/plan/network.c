@@ -32,18 +32,14 @@ static GHashTable *count_subnets(const Plan *plan)
     FOR_EACH (const HostPlan, host, plan->hosts)
         FOR_EACH (const InterfaceFact, interface, host->node->interfaces)
             if (node_reach(host->node, interface) == REACH_OK)
-                g_hash_table_insert(
-                    counts, (char *)interface->subnet,
-                    GUINT_TO_POINTER(
-                        GPOINTER_TO_UINT(g_hash_table_lookup(counts, interface->subnet)) + 1));
+                map_count(counts, interface->subnet, 1);
     return counts;
 }
 
 static bool is_better(const InterfaceFact *one, const InterfaceFact *other, GHashTable *subnets)
 {
     const long merits[][2] = {
-        {(long)g_hash_table_lookup(subnets, one->subnet),
-         (long)g_hash_table_lookup(subnets, other->subnet)},
+        {map_count(subnets, one->subnet, 0), map_count(subnets, other->subnet, 0)},
         {-nccl_interface_tier(one->name), -nccl_interface_tier(other->name)},
         {one->physical, other->physical},
         {one->speed, other->speed},

@@ -80,6 +80,20 @@ GPtrArray *plan_used_hosts(const Plan *plan)
     return used;
 }
 
+const char **plan_slots_asked(const Plan *plan)
+{
+    const Job *typed = job_on_current_hosts(plan->request->job);
+    const char **asked = pool_new_n(const char *, typed->table->all->len);
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        asked[host->host->index] = "-";
+    const HostList *lists[] = {job_pool(typed),
+                               ((const Context *)typed->contexts->pdata[0])->hosts};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
+        FOR_EACH (const Share, share, lists[i]->shares)
+            asked[share->host->index] = share->counted ? pool_number(share->slots) : "-";
+    return asked;
+}
+
 bool plan_needs_gpus(const Plan *plan)
 {
     return request_lead_context(plan->request)->program->need.gpus_per_rank > 0;

@@ -63,6 +63,8 @@ Plan *plan_bare(const Request *request);
 Plan *plan_new(const Request *request);
 void plan_adopt(Plan *plan, const Job *job, const Placement *placement);
 GPtrArray *plan_used_hosts(const Plan *plan);
+/* The slots that the request gave each host, as text by host index. */
+const char **plan_slots_asked(const Plan *plan);
 bool plan_needs_gpus(const Plan *plan);
 /* For a fault that is certain only if the job's own libraries are those that the probe saw. */
 Severity plan_library_severity(const Plan *plan);

@@ -1,7 +1,5 @@
 #include "launcher/plan/quota.h"
 
-#include "launcher/mpirun/mapper.h"
-
 /* Loads are sums of fractions such as 1/3. */
 static const double ROUNDING = 1e-6;
 
@@ -227,7 +225,7 @@ static void settle(Ledger *ledger, Demand *demand)
     }
     demand->wanted = context->np != NP_UNSET ? context->np : bounded(offered);
     raise_counts(demand->quotas, slots_of, demand->wanted - bounded(offered), true);
-    bool spreads = !ledger->random && (job->mapping.kind == MAP_NODE || job->mapping.span);
+    bool spreads = !ledger->random && mapping_spreads(&job->mapping);
     const GPtrArray *order =
         ledger->random ? shuffle(ledger->random, demand->quotas) : demand->quotas;
     demand->held = demand->wanted - raise_counts(order, ranks_of, demand->wanted, spreads);

@@ -3,20 +3,6 @@
 #include "config/input.h"
 #include "launcher/report/quote.h"
 
-const char **slots_asked(const Plan *plan)
-{
-    const Job *typed = job_on_current_hosts(plan->request->job);
-    const char **asked = pool_new_n(const char *, typed->table->all->len);
-    FOR_EACH (const HostPlan, host, plan->hosts)
-        asked[host->host->index] = "-";
-    const HostList *lists[] = {job_pool(typed),
-                               ((const Context *)typed->contexts->pdata[0])->hosts};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
-        FOR_EACH (const Share, share, lists[i]->shares)
-            asked[share->host->index] = share->counted ? pool_number(share->slots) : "-";
-    return asked;
-}
-
 static const char *remark_on(const HostPlan *host)
 {
     const char *mask = node_value(host->node, MASK_VARIABLE);
@@ -35,13 +21,13 @@ static const char *remark_on(const HostPlan *host)
 static Table *host_table(const Plan *plan)
 {
     Table *table = table_new("SLOTS RANKS GPUS NOTE");
-    const char **asked = slots_asked(plan);
+    const char **asked = plan_slots_asked(plan);
     bool has_remarks = false;
     FOR_EACH (const HostPlan, host, plan->hosts)
         has_remarks |= *remark_on(host) != '\0';
     g_ptr_array_set_size(table->columns, has_remarks ? 4 : 3);
     FOR_EACH (const HostPlan, host, plan->hosts)
-        table_add(table, host->host->name, asked[host->host->index], pool_printf("%d", host->ranks),
+        table_add(table, host->host->name, asked[host->host->index], pool_number(host->ranks),
                   pool_printf("%u", host->gpus->len), remark_on(host));
     return table;
 }

@@ -7,6 +7,3 @@
 void refuse_shortage(const Plan *plan, const Quotas *quotas, Severity severity, Report *report);
 /* They could, but not as typed. `better` may have no job. */
 void refuse_placement(const Plan *plan, Rewrite better, Report *report);
-
-/* The slots that the request gave each host, as text by host index. */
-const char **slots_asked(const Plan *plan);

@@ -152,7 +152,7 @@ static Rewrite try_strategies(const Plan *plan, const Quotas *quotas, bool only_
             return (Rewrite){0};
         size += (guint)demand->held;
     }
-    bool spreads = plan->job->mapping.kind == MAP_NODE || plan->job->mapping.span;
+    bool spreads = mapping_spreads(&plan->job->mapping);
     for (const Strategy *strategy = STRATEGIES; strategy < STRATEGIES + G_N_ELEMENTS(STRATEGIES);
          strategy++) {
         /* Filling spare slots in turn would bunch up ranks that were meant to be spread. */

@@ -1,6 +1,6 @@
 /* A plan for people and for scripts: what --dry-run prints. */
 #include "launcher/mpirun/exports.h"
-#include "launcher/plan/refusal.h"
+#include "launcher/plan/plan.h"
 #include "launcher/report/quote.h"
 
 enum { MOST_ROWS = 20, MOST_FILE_LINES = 8, MOST_COMMAND_BYTES = 4096 };
@@ -17,7 +17,7 @@ static const char *shown_value(const Variable *variable)
 static Table *hosts_table(const Plan *plan)
 {
     Table *table = table_new("SLOTS GPUS RANKS DEVICES CPUS");
-    const char **asked = slots_asked(plan);
+    const char **asked = plan_slots_asked(plan);
     FOR_EACH (const HostPlan, host, plan->hosts) {
         const Variable *mask = plan_variable(host, MASK_VARIABLE);
         table_add(table, host->host->name, asked[host->host->index],
@@ -117,7 +117,7 @@ static json_t *hosts_json(const Plan *plan)
             ranks[((const Host *)plan->placement->rank_hosts->pdata[rank])->index],
             json_integer(rank));
     json_t *hosts = json_array();
-    const char **asked = slots_asked(plan);
+    const char **asked = plan_slots_asked(plan);
     FOR_EACH (const HostPlan, host, plan->hosts)
         json_array_append_new(hosts,
                               host_json(host, asked[host->host->index], ranks[host->host->index]));

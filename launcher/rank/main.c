@@ -7,7 +7,9 @@
  * A HOST is a host name, a machine id (see machine.h), or '#' and a world rank. A ';' separates the
  * values for local ranks 0, 1, and so on, which repeat when there are more ranks. A word of the
  * program's command line loses a leading '%', which hid it from mpirun. */
+#include "launcher/rank/status.h"
 #include "launcher/rank/stderr_keeper.h"
+#include "pmix/basics.h"
 #include "pmix/machine.h"
 
 #include <errno.h>
@@ -18,23 +20,18 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, MAX_CPUS = 8192 };
+enum { MAX_CPUS = 8192 };
 
 static struct utsname host;
 static const char *search_path;
-
-static long number_from(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
-}
 
 static char *own_value(char *values)
 {
     long count = 1;
     for (const char *c = values; *c; c++)
         count += *c == ';';
-    for (long skipped = number_from("OMPI_COMM_WORLD_LOCAL_RANK") % count; skipped > 0; skipped--)
+    for (long skipped = variable_number("OMPI_COMM_WORLD_LOCAL_RANK") % count; skipped > 0;
+         skipped--)
         strsep(&values, ";");
     return strsep(&values, ";");
 }
@@ -60,7 +57,7 @@ static void copy_variable(char *assignment)
 
 static void guard(char *limit)
 {
-    long ranks = number_from("OMPI_COMM_WORLD_LOCAL_SIZE");
+    long ranks = variable_number("OMPI_COMM_WORLD_LOCAL_SIZE");
     if (ranks <= strtol(limit, NULL, 10))
         return;
     fprintf(stderr,
@@ -108,15 +105,10 @@ static const struct {
     {"--nccl-debug=", log_nccl},
 };
 
-static char *after(char *word, const char *prefix)
-{
-    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
-}
-
 static void apply(char *word)
 {
-    for (size_t i = 0; i < sizeof DIRECTIVES / sizeof *DIRECTIVES; i++) {
-        char *value = after(word, DIRECTIVES[i].prefix);
+    for (size_t i = 0; i < COUNT_OF(DIRECTIVES); i++) {
+        char *value = text_after(word, DIRECTIVES[i].prefix);
         if (value) {
             DIRECTIVES[i].apply(value);
             return;
@@ -130,7 +122,7 @@ static bool is_this_host(const char *key)
 {
     static char machine[MACHINE_ID_BYTES];
     if (*key == '#')
-        return strtol(key + 1, NULL, 10) == number_from("OMPI_COMM_WORLD_RANK");
+        return strtol(key + 1, NULL, 10) == variable_number("OMPI_COMM_WORLD_RANK");
     if (strchr(key, '/') && !*machine)
         machine_id(machine);
     return strcmp(key, strchr(key, '/') ? machine : host.nodename) == 0;
@@ -151,7 +143,7 @@ static char **follow_directives(char **words)
     bool in_list = false;
     bool was_listed = false;
     for (; *words && strcmp(*words, "--") != 0; words++) {
-        char *keys = after(*words, "--on=");
+        char *keys = text_after(*words, "--on=");
         if (keys) {
             applies = (in_list && applies) || lists_this_host(keys);
             was_listed |= applies;

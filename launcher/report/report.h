@@ -2,12 +2,11 @@
 #pragma once
 
 #include "config/settings.h"
+#include "launcher/rank/status.h"
 #include "launcher/report/catalogue.h"
 #include "launcher/report/table.h"
 
 #include <jansson.h>
-
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 

@@ -3,6 +3,7 @@
 #include "config/input.h"
 #include "launcher/mpirun/exports.h"
 #include "launcher/request/request.h"
+#include "pmix/record.h"
 
 /* A list to include and one to exclude cannot both be set, so each stands for the other too. */
 static GPtrArray *rival_parameters(const char *name)
@@ -78,7 +79,7 @@ static bool add_default_arguments(const Request *request, GError **error)
 
 bool request_forwards(const char *variable)
 {
-    static const char *const PREFIXES[] = {"NCCL_", "UCX_", "TORCH_NCCL_", "GLOO_"};
+    static const char *const PREFIXES[] = {COMMUNICATION_PREFIXES};
     for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
         if (g_str_has_prefix(variable, PREFIXES[i]))
             return true;

@@ -43,17 +43,6 @@ static void read_stage(Progress *progress, const char *line)
     }
 }
 
-static void read_stages(Progress *progress)
-{
-    const GString *err = progress->child->err;
-    for (const char *end; (end = memchr(err->str + progress->stderr_read, '\n',
-                                        err->len - progress->stderr_read));) {
-        const char *line = err->str + progress->stderr_read;
-        read_stage(progress, pool_prefix(line, (gsize)(end - line)));
-        progress->stderr_read = (gsize)(end + 1 - err->str);
-    }
-}
-
 static GPtrArray *hosts_at(const Progress *progress, Stage stage)
 {
     GPtrArray *hosts = pool_list();
@@ -89,24 +78,24 @@ static bool has_last_record(const Progress *progress)
 static bool watch(void *data)
 {
     Progress *progress = data;
-    read_stages(progress);
+    for (const char *line; (line = child_next_line(progress->child->err, &progress->stderr_read));)
+        read_stage(progress, line);
     show_waiting(progress);
     return progress->has_failed || has_last_record(progress);
 }
 
 void attempt_finish(void)
 {
-    if (leaving && !children_wait(leaving, seconds_from_now(FAREWELL_SECONDS), NULL, NULL))
-        children_stop(leaving);
+    if (leaving)
+        children_finish(leaving, seconds_from_now(FAREWELL_SECONDS));
     leaving = NULL;
 }
 
 static bool run(Progress *progress, const ProbeJob *job, gint64 deadline)
 {
     attempt_finish();
-    leaving = pool_list();
-    progress->child = probe_job_start(job->path, job->command, job->env);
-    list_add(leaving, progress->child);
+    progress->child = probe_job_start(job);
+    leaving = list_of(progress->child);
     bool in_time = children_wait(leaving, deadline, watch, progress);
     if (progress->seconds_shown)
         fputs("\r\033[K", stderr);
@@ -114,18 +103,39 @@ static bool run(Progress *progress, const ProbeJob *job, gint64 deadline)
 }
 
 /* A login script may print anything, NUL bytes included. */
-static char *text_of(const GString *output)
+static char *without_nuls(GString *output)
 {
-    char *text = pool_keep(g_memdup2(output->str, output->len + 1), g_free);
-    for (char *nul; (nul = memchr(text, '\0', output->len));)
+    for (char *nul = output->str; (nul += strlen(nul)) < output->str + output->len;)
         *nul = ' ';
-    return text;
+    return output->str;
+}
+
+static const char *mode_of(const Request *request, bool is_direct)
+{
+    const Program *program = request_lead_context(request)->program;
+    bool may_rendezvous = request->settings->torch || program->is_python || program->is_opaque;
+    return is_direct ? "alone" : may_rendezvous ? "ring+names" : "ring";
+}
+
+/* pmix/probe/main.c describes these arguments. */
+static ProbeJob survey_job(const Request *request, const Tools *tools, const GPtrArray *hosts,
+                           const GPtrArray *questions)
+{
+    ProbeJob job = probe_job_new(request, hosts);
+    probe_job_add_probe(&job, tools);
+    GPtrArray *argv = job.command->argv;
+    list_add_all(argv, probe_driver_ms(request), tools->copy, mode_of(request, job.is_direct));
+    FOR_EACH (const Question, question, questions)
+        list_add_all(argv, pool_concat("=", question->name), pool_concat("=", question->folder),
+                     pool_concat("=", question->search_path), pool_concat("=", question->script));
+    return job;
 }
 
 Attempt attempt_survey(const Request *request, const Tools *tools, const GPtrArray *hosts,
                        gint64 deadline)
 {
-    ProbeJob job = probe_job_new(request, tools, hosts);
+    const GPtrArray *questions = questions_for(request);
+    ProbeJob job = survey_job(request, tools, hosts, questions);
     Progress progress = {.hosts = hosts,
                          .mark = job.mark,
                          .last_line = pool_printf("%s end %u", job.mark, hosts->len - 1),
@@ -135,7 +145,7 @@ Attempt attempt_survey(const Request *request, const Tools *tools, const GPtrArr
     Attempt attempt = {.timed_out = !run(&progress, &job, deadline), .garbled = pool_list()};
     if (has_last_record(&progress)) {
         attempt.garbled =
-            nodes_read(text_of(progress.child->out), job.mark, hosts, questions_for(request)->len);
+            nodes_read(without_nuls(progress.child->out), job.mark, hosts, questions->len);
         attempt.answered = attempt.garbled->len == 0;
     }
     for (Stage stage = 0; stage < STAGES; stage++)

@@ -243,3 +243,26 @@ bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher,
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return result == 0;
 }
+
+void children_finish(const GPtrArray *children, gint64 deadline)
+{
+    if (!children_wait(children, deadline, NULL, NULL))
+        children_stop(children);
+}
+
+const Child *child_run(const GPtrArray *argv, double seconds)
+{
+    Child *child = child_start(argv->pdata[0], argv, NULL, -1);
+    children_finish(list_of(child), seconds_from_now(seconds));
+    return child;
+}
+
+char *child_next_line(const GString *output, gsize *taken)
+{
+    const char *line = output->str + *taken;
+    const char *end = memchr(line, '\n', output->len - *taken);
+    if (!end)
+        return NULL;
+    *taken += (gsize)(end + 1 - line);
+    return pool_prefix(line, (gsize)(end - line));
+}

@@ -16,9 +16,12 @@ typedef struct {
     const char *litter; /* a glob for the folders that it leaves if it has to be stopped; or NULL */
 } Child;
 
-/* `env` may be NULL, and `input` -1. A child that cannot start has ended, with the cause in `err`.
- */
+/* `env` may be NULL, and `input` -1. One that cannot start has ended, with the cause in `err`. */
 Child *child_start(const char *path, const GPtrArray *argv, char **env, int input);
+/* Runs a command to its end, or stops it after `seconds`. */
+const Child *child_run(const GPtrArray *argv, double seconds);
+/* The next whole line of `out` or `err` after the `taken` bytes, which it adds to; or NULL. */
+char *child_next_line(const GString *output, gsize *taken);
 
 /* Called when output arrives, and a few times a second. Returns true to stop waiting. */
 typedef bool Watcher(void *data);
@@ -30,6 +33,8 @@ bool children_wait(const GPtrArray *children, gint64 deadline, Watcher *watcher,
 void children_on_interrupt(void (*cleanup)(void));
 /* Asks them to end, then makes them, and whatever they started. */
 void children_stop(const GPtrArray *children);
+/* Waits for them, and stops those that pass the deadline. */
+void children_finish(const GPtrArray *children, gint64 deadline);
 
 static inline gint64 seconds_from_now(double seconds)
 {

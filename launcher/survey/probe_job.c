@@ -2,7 +2,6 @@
 
 #include "launcher/mpirun/exports.h"
 #include "launcher/rank/directives.h"
-#include "launcher/survey/questions.h"
 #include "launcher/survey/sharing.h"
 #include "pmix/record.h"
 
@@ -28,22 +27,12 @@ static const char *new_token(void)
                        random[1]);
 }
 
-static char **set_variable(char **env, const char *assignment)
+static void unset_job_parameters(GPtrArray *env)
 {
-    g_autofree char *name = g_strndup(assignment, strcspn(assignment, "="));
-    return g_environ_setenv(env, name, assignment + strlen(name) + 1, true);
-}
-
-static char **environment_with(const GPtrArray *assignments)
-{
-    char **env = g_environ_unsetenv(g_get_environ(), "MPIEXEC_TIMEOUT");
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++)
-        if (strstr(*name, "_MCA_") && matches("(OMPI|PRTE)_MCA_" JOB_PARAMETER, *name))
-            env = g_environ_unsetenv(env, *name);
-    FOR_EACH (const char, assignment, assignments)
-        env = set_variable(env, assignment);
-    return pool_keep(env, (GDestroyNotify)g_strfreev);
+    list_add(env, "MPIEXEC_TIMEOUT");
+    for (char **variable = environ; *variable; variable++)
+        if (strstr(*variable, "_MCA_") && matches("(OMPI|PRTE)_MCA_" JOB_PARAMETER, *variable))
+            list_add(env, exports_name(*variable));
 }
 
 /* Masks that differ between contexts are the user's own placement, and none describes the host. */
@@ -116,9 +105,6 @@ static void add_runtime(Command *command, const Request *request, const GPtrArra
     command_add_hosts(command, list, false);
     list_add_all(command->argv, "-np", pool_printf("%u", hosts->len), "--map-by", "slot",
                  "--rank-by", "slot", "--bind-to", "none", "--stdin", "none");
-    /* An interrupted survey has nothing to save, so its probes need no second of grace. */
-    list_add(command->env, pool_printf("%s=0", mca_launcher_variable(request->runtime->flavor,
-                                                                     "odls_base_sigkill_timeout")));
     lighten_daemons(command, request->job);
     if (sharing_variable(true))
         list_add(command->env, sharing_variable(true));
@@ -174,58 +160,62 @@ static GPtrArray *host_directives(const Request *request, const GPtrArray *hosts
     return directives_words(step);
 }
 
-static const char *mode_of(const Request *request, bool is_direct)
-{
-    const Program *program = request_lead_context(request)->program;
-    bool may_rendezvous = request->settings->torch || program->is_python || program->is_opaque;
-    return is_direct ? "alone" : may_rendezvous ? "ring+names" : "ring";
-}
-
-static void add_probe(GPtrArray *argv, const Request *request, const Tools *tools, bool is_direct)
-{
-    list_add_all(argv, "--", "gpirun-probe",
-                 pool_printf("%d", request->settings->probe_timeout * 500), tools->copy,
-                 mode_of(request, is_direct));
-    const GPtrArray *questions = questions_for(request);
-    FOR_EACH (const Question, question, questions)
-        list_add_all(argv, pool_printf("=%s", question->name), pool_printf("=%s", question->folder),
-                     pool_printf("=%s", question->search_path),
-                     pool_printf("=%s", question->script));
-}
-
-ProbeJob probe_job_new(const Request *request, const Tools *tools, const GPtrArray *hosts)
+ProbeJob probe_job_new(const Request *request, const GPtrArray *hosts)
 {
     const char *token = new_token();
-    ProbeJob job = {.path = request->runtime->path,
-                    .command = command_new(request->job),
-                    .mark = pool_prefix(token, MARK_LENGTH),
-                    .is_direct = can_probe_directly(request, hosts)};
-    Command *command = job.command;
+    Command *command = command_new(request->job);
     GPtrArray *exports = list_copy(request->exports);
+    bool is_direct = can_probe_directly(request, hosts);
+    unset_job_parameters(command->env);
     /* By name, so that the token is on no command line for others to read. */
-    list_add(command->env, pool_printf(TOKEN_VARIABLE "=%s", token));
-    if (job.is_direct) {
-        job.path = "/bin/sh";
-        g_ptr_array_set_size(command->argv, 0);
+    list_add(command->env, pool_concat(TOKEN_VARIABLE "=", token));
+    if (is_direct) {
+        command->argv = pool_list();
         add_direct_environment(command->env, request, exports);
     } else {
         add_runtime(command, request, hosts);
         list_add(exports, TOKEN_VARIABLE);
         command_add_exports(command, request->job, request_lead_context(request), exports);
     }
-    tools_add_launcher(tools, job.mark, command->argv);
-    list_extend(command->argv, host_directives(request, hosts));
-    add_probe(command->argv, request, tools, job.is_direct);
-    job.env = environment_with(command->env);
-    return job;
+    return (ProbeJob){request, hosts, command, pool_prefix(token, MARK_LENGTH), is_direct};
 }
 
-Child *probe_job_start(const char *path, const Command *command, char **env)
+void probe_job_add_probe(ProbeJob *job, const Tools *tools)
 {
-    Child *child = child_start(path, command->argv, env, -1);
+    GPtrArray *argv = job->command->argv;
+    tools_add_launcher(tools, job->mark, argv);
+    list_extend(argv, host_directives(job->request, job->hosts));
+    list_add_all(argv, "--", "gpirun-probe");
+}
+
+static char **environment_of(const ProbeJob *job)
+{
+    /* Such a job has nothing to save, so once stopped its processes need no second of grace. */
+    const char *grace =
+        mca_launcher_variable(job->request->runtime->flavor, "odls_base_sigkill_timeout");
+    char **env = g_environ_setenv(g_get_environ(), grace, "0", true);
+    FOR_EACH (const char, assignment, job->command->env) {
+        const char *equals = strchr(assignment, '=');
+        env = equals ? g_environ_setenv(env, exports_name(assignment), equals + 1, true)
+                     : g_environ_unsetenv(env, assignment);
+    }
+    return env;
+}
+
+Child *probe_job_start(const ProbeJob *job)
+{
+    const GPtrArray *argv = job->command->argv;
+    g_auto(GStrv) env = environment_of(job);
+    Child *child =
+        child_start(job->is_direct ? argv->pdata[0] : job->request->runtime->path, argv, env, -1);
     /* ORTE's session folder, which it keeps when it gives up on a host. */
     child->litter = pool_printf("%s/ompi.*.%u/pid.%d", g_get_tmp_dir(), getuid(), child->pid);
-    FOR_EACH (const MemoryFile, file, command->files)
+    FOR_EACH (const MemoryFile, file, job->command->files)
         close(file->fd);
     return child;
+}
+
+const char *probe_driver_ms(const Request *request)
+{
+    return pool_number(request->settings->probe_timeout * 1000 / 2);
 }

@@ -35,15 +35,13 @@ static Question question_of(const Request *request, const Context *context, guin
 
 static void ask(GPtrArray *questions, GHashTable *asked, Question question, const Program *program)
 {
-    char *key =
-        pool_printf("%s\n%s\n%s\n%s\n%d%d", question.name, question.folder, question.search_path,
-                    question.script, question.is_prefix, question.is_foreign_env);
-    if (!g_hash_table_contains(asked, key)) {
-        question.programs = pool_list();
+    question.programs =
+        map_list(asked, pool_printf("%s\n%s\n%s\n%s\n%d%d", question.name, question.folder,
+                                    question.search_path, question.script, question.is_prefix,
+                                    question.is_foreign_env));
+    if (question.programs->len == 0)
         list_add(questions, pool_copy(&question));
-        g_hash_table_insert(asked, key, question.programs);
-    }
-    list_add(g_hash_table_lookup(asked, key), program);
+    list_add(question.programs, program);
 }
 
 GPtrArray *questions_for(const Request *request)

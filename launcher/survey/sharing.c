@@ -40,20 +40,9 @@ static GPtrArray *sockets(void)
     return paths;
 }
 
-static void run_ssh(const GPtrArray *children)
-{
-    if (!children_wait(children, seconds_from_now(SSH_SECONDS), NULL, NULL))
-        children_stop(children);
-}
-
 static bool user_shares_already(const Host *host)
 {
-    GPtrArray *argv = pool_list();
-    GPtrArray *children = pool_list();
-    list_add_all(argv, "ssh", "-G", host->name);
-    const Child *ssh = child_start("ssh", argv, NULL, -1);
-    list_add(children, ssh);
-    run_ssh(children);
+    const Child *ssh = child_run(list_of("ssh", "-G", host->name), SSH_SECONDS);
     return !ssh->succeeded || strstr(ssh->out->str, "\ncontrolpath ");
 }
 
@@ -108,7 +97,7 @@ void sharing_close(void)
         GPtrArray *argv = list_of("ssh", "-F/dev/null", "-S", path, "-Oexit", "unused");
         list_add(children, child_start("ssh", argv, NULL, -1));
     }
-    run_ssh(children);
+    children_finish(children, seconds_from_now(SSH_SECONDS));
     FOR_EACH (const char, path, paths)
         unlink(path);
     rmdir(shared.folder);

@@ -18,13 +18,8 @@ static bool starts_ranks_outside_slurm(const Job *job)
 /* Empty if there is no answer. */
 static const char *describe_job(void)
 {
-    GPtrArray *argv = pool_list();
-    GPtrArray *children = pool_list();
-    list_add_all(argv, "scontrol", "--details", "show", "job", g_getenv("SLURM_JOBID"));
-    const Child *scontrol = child_start("scontrol", argv, NULL, -1);
-    list_add(children, scontrol);
-    if (!children_wait(children, seconds_from_now(SCONTROL_SECONDS), NULL, NULL))
-        children_stop(children);
+    const Child *scontrol = child_run(
+        list_of("scontrol", "--details", "show", "job", g_getenv("SLURM_JOBID")), SCONTROL_SECONDS);
     return scontrol->succeeded ? scontrol->out->str : "";
 }
 

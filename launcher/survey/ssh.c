@@ -1,6 +1,6 @@
 #include "launcher/survey/ssh.h"
 
-#include "launcher/mpirun/command.h"
+#include "config/memory_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -26,18 +26,27 @@ bool ssh_is_customised(const Job *job)
     return chosen_agent(job) || mca_launcher(job->mca, "plm_rsh_args");
 }
 
-GPtrArray *ssh_command(const Job *job, const Host *host)
+static GPtrArray *agent_words(const Job *job)
 {
     const GPtrArray *alternatives = pool_split(chosen_agent(job), ":");
-    GPtrArray *argv = pool_split(alternatives->len ? alternatives->pdata[0] : "", " ");
-    if (argv->len == 0)
-        list_add(argv, "ssh");
+    GPtrArray *words = pool_split(alternatives->len ? alternatives->pdata[0] : "", " ");
+    return words->len ? words : list_of("ssh");
+}
+
+bool ssh_is_the_agent(const Job *job)
+{
+    return g_str_equal(basename(agent_words(job)->pdata[0]), "ssh");
+}
+
+GPtrArray *ssh_command(const Job *job, const Host *host)
+{
+    GPtrArray *argv = agent_words(job);
     list_extend(argv, pool_split(mca_launcher(job->mca, "plm_rsh_args"), " "));
-    if (g_str_equal(pool_take(g_path_get_basename(argv->pdata[0])), "ssh"))
+    if (ssh_is_the_agent(job))
         list_add_all(argv, "-x", "-oBatchMode=yes",
                      pool_printf("-oConnectTimeout=%d", CONNECT_SECONDS));
     if (host->port)
-        list_add_all(argv, "-p", pool_printf("%d", host->port));
+        list_add_all(argv, "-p", pool_number(host->port));
     /* ORTE hands ssh the name without its domain. */
     bool shortens = job->runtime->flavor == ORTE && !job->table->keeps_domains &&
                     !g_hostname_is_ip_address(host->name);

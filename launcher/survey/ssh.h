@@ -8,6 +8,8 @@
 bool ssh_is_used(const Job *job);
 /* Whether the user chose a launch agent or arguments for it. */
 bool ssh_is_customised(const Job *job);
+/* Whether the remote shell takes ssh's options. */
+bool ssh_is_the_agent(const Job *job);
 /* The remote shell's command up to the destination, which is its last word. */
 GPtrArray *ssh_command(const Job *job, const Host *host);
 

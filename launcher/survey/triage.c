@@ -83,10 +83,9 @@ static void examine(const Examiner *examiner, Host *host, char *answer)
 bool triage(const Request *request, const GPtrArray *hosts, const char *mpirun_said,
             gint64 deadline, Report *report)
 {
-    const char *version = strrchr(runtime_version(request->runtime), ' ');
     Examiner examiner = {
         .daemon = daemon_path(request),
-        .version = version ? version + 1 : "",
+        .version = runtime_release(request->runtime),
         /* An mpirun built to use its own prefix finds the daemon where this search does not. */
         .daemon_was_missed = g_regex_match_simple("(orted|prted)\\b.*(not found|No such file)",
                                                   mpirun_said, G_REGEX_RAW, 0),

@@ -22,7 +22,7 @@ static int cores_in(hwloc_topology_t topology, hwloc_obj_t object)
 static void list_objects(FILE *out, hwloc_topology_t topology)
 {
     fprintf(out, "node=%d", cores_in(topology, hwloc_get_root_obj(topology)));
-    for (size_t i = 0; i < sizeof LEVELS / sizeof *LEVELS; i++) {
+    for (size_t i = 0; i < COUNT_OF(LEVELS); i++) {
         fprintf(out, " %s=", LEVELS[i].name);
         for (hwloc_obj_t object = NULL;
              (object = hwloc_get_next_obj_by_type(topology, LEVELS[i].type, object));)

@@ -66,27 +66,19 @@ static bool start_answering(const Endpoint *endpoint)
            pthread_create(&thread, NULL, answer_calls, NULL) == 0 && pthread_detach(thread) == 0;
 }
 
-/* 0 if there is none. */
-static int port_of(int fd)
-{
-    struct sockaddr_in6 bound = {0}; /* its port lies where a sockaddr_in's does */
-    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
-    return ntohs(bound.sin6_port);
-}
-
 bool exchange_open(Endpoint *endpoint)
 {
     listener = open_any_port();
     if (listener < 0 || (endpoint->token && !start_answering(endpoint)))
         return false;
-    endpoint->port = port_of(listener);
+    endpoint->port = socket_port(listener);
     return true;
 }
 
 int exchange_spare_port(void)
 {
     int fd = open_any_port();
-    int port = port_of(fd);
+    int port = socket_port(fd);
     close(fd);
     return port;
 }

@@ -1,10 +1,10 @@
 /* gpirun-probe: describes the host that it runs on, as a rank of the job would find it. */
 #pragma once
 
+#include "pmix/basics.h"
 #include "pmix/record.h"
 
 #include <limits.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 /* A --program question. Every field but `name` may be empty. */
@@ -31,7 +31,6 @@ typedef struct {
     int pipe;
 } Sensor;
 
-int64_t now_ms(void);
 Sensor sensor_start(const char *name, SensorFunction *function, const void *argument);
 /* Copies the sensor's whole lines to `out`, and records it if it hung or crashed. */
 void sensor_finish(Sensor sensor, int64_t deadline_ms, FILE *out);

@@ -27,11 +27,6 @@ static const char *const PYTHON_NCCL[] = {
     "/../conda-meta/../lib/libnccl.so.2",
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static const char *own_loader(void)
 {
     Dl_info loader;
@@ -66,7 +61,7 @@ static long format_of(const char *path)
     if (elf)
         return foreign ? FORMAT_FOREIGN : dynamic ? FORMAT_DYNAMIC : FORMAT_OTHER;
     const char *line = first_line("%s", path);
-    if (!starts_with(line, "#!"))
+    if (!text_after(line, "#!"))
         return FORMAT_OTHER;
     return strstr(line, "python") ? FORMAT_PYTHON : FORMAT_SCRIPT;
 }
@@ -85,13 +80,13 @@ static void note_library(FILE *out, long program, char *line, JobLibraries *libr
     if (arrow)
         *arrow = '\0';
     bool watched = *path == '\0';
-    for (size_t i = 0; i < sizeof WATCHED_LIBRARIES / sizeof *WATCHED_LIBRARIES; i++)
-        watched |= starts_with(name, WATCHED_LIBRARIES[i]);
+    for (size_t i = 0; i < COUNT_OF(WATCHED_LIBRARIES); i++)
+        watched = watched || text_after(name, WATCHED_LIBRARIES[i]);
     if (watched)
         RECORD(out, Library, .program = program, .name = name, .path = path);
-    if (starts_with(name, "libcuda.") && *path)
+    if (text_after(name, "libcuda.") && *path)
         snprintf(libraries->cuda, PATH_MAX, "%s", path);
-    if (starts_with(name, "libnccl.") && *path) {
+    if (text_after(name, "libnccl.") && *path) {
         snprintf(libraries->nccl, PATH_MAX, "%s", path);
         libraries->nccl_linked = true;
     }
@@ -121,7 +116,7 @@ static void sense_libraries(FILE *out, long program, const char *path, JobLibrar
 static void find_python_nccl(char *interpreter, JobLibraries *libraries)
 {
     const char *bin = dirname(interpreter);
-    for (size_t i = 0; i < sizeof PYTHON_NCCL / sizeof *PYTHON_NCCL && !*libraries->nccl; i++) {
+    for (size_t i = 0; i < COUNT_OF(PYTHON_NCCL) && !*libraries->nccl; i++) {
         char pattern[2 * PATH_MAX];
         glob_t found;
         snprintf(pattern, sizeof pattern, "%s%s", bin, PYTHON_NCCL[i]);
@@ -154,7 +149,7 @@ void sense_program(FILE *out, long index, const Question *question, JobLibraries
     if (program.format == FORMAT_DYNAMIC)
         sense_libraries(out, index, path, libraries);
     if (program.status == PROGRAM_FOUND &&
-        (program.format == FORMAT_PYTHON || starts_with(strrchr(path, '/'), "/python")))
+        (program.format == FORMAT_PYTHON || text_after(strrchr(path, '/'), "/python")))
         find_python_nccl(path, libraries);
     if (fchdir(start) != 0)
         perror("gpirun-probe: cannot return to the working directory");

@@ -8,17 +8,8 @@
 
 /* Nothing else leaves the host, since an environment may hold secrets. */
 static const char *const PREFIXES[] = {
-    "NCCL_",
-    "UCX_",
-    "TORCH_NCCL_",
-    "GLOO_",
-    "CUDA_VISIBLE_DEVICES=",
-    "LD_LIBRARY_PATH=",
-    "OMPI_MCA_btl_tcp_if_",
-    "MASTER_ADDR=",
-    "MASTER_PORT=",
-    "SLURM_STEP_GPUS=",
-    "SLURM_JOB_GPUS=",
+    COMMUNICATION_PREFIXES, "CUDA_VISIBLE_DEVICES=", "LD_LIBRARY_PATH=", "OMPI_MCA_btl_tcp_if_",
+    "MASTER_ADDR=",         "MASTER_PORT=",          "SLURM_STEP_GPUS=", "SLURM_JOB_GPUS=",
 };
 
 enum { MAX_CONF_LINES = 256 };
@@ -28,8 +19,8 @@ static size_t conf_line_count;
 
 static bool is_wanted(const char *assignment)
 {
-    for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++)
-        if (strncmp(assignment, PREFIXES[i], strlen(PREFIXES[i])) == 0)
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+        if (text_after(assignment, PREFIXES[i]))
             return strchr(assignment, '=') != NULL;
     return false;
 }

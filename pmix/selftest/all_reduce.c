@@ -186,9 +186,9 @@ static bool try_size(const Team *team, size_t bytes, double *seconds)
     fill(&buffers, buffers.receive, 0);
     /* The first sum makes NCCL's connections, and brings the ranks into step. */
     sum(team, &buffers, buffers.count, 1);
-    double start = selftest_seconds();
+    double start = now_seconds();
     sum(team, &buffers, buffers.count, TIMED_RUNS);
-    *seconds = (selftest_seconds() - start) / TIMED_RUNS;
+    *seconds = (now_seconds() - start) / TIMED_RUNS;
     verify(team, &buffers);
     bool is_last = team->size == 1 || bytes >= MOST_BYTES ||
                    any_agrees(team, &buffers, *seconds > LONG_ENOUGH_SECONDS);
@@ -213,7 +213,7 @@ static void measure(const Team *team)
 void selftest_all_reduce(char **words)
 {
     bool within = strcmp(words[0], "within") == 0;
-    int local_rank = selftest_number("OMPI_COMM_WORLD_LOCAL_RANK");
+    int local_rank = variable_number("OMPI_COMM_WORLD_LOCAL_RANK");
     const char *library = getenv(NCCL_VARIABLE);
     nccl_log_capture();
     Board board = board_join();
@@ -225,7 +225,7 @@ void selftest_all_reduce(char **words)
     nccl = load(library ? library : "libnccl.so.2");
     take_gpu(local_rank);
     Team team = {.rank = within ? local_rank : board.rank,
-                 .size = within ? selftest_number("OMPI_COMM_WORLD_LOCAL_SIZE") : board.size};
+                 .size = within ? variable_number("OMPI_COMM_WORLD_LOCAL_SIZE") : board.size};
     ncclUniqueId id = share_id(&team, within ? selftest_host() : 0);
     NCCL(ncclCommInitRank, &team.comm, team.size, id, team.rank);
     measure(&team);

@@ -94,16 +94,14 @@ static void *answer_calls(void *unused)
 
 static void start_answering(const char *address, char port[PORT_BYTES])
 {
-    struct sockaddr_in6 bound = {0}; /* its port lies where a sockaddr_in's does */
     pthread_t thread;
     if ((listener = open_socket(address, NULL)) < 0 || listen(listener, SOMAXCONN) != 0 ||
-        getsockname(listener, (struct sockaddr *)&bound, &(socklen_t){sizeof bound}) != 0 ||
         (errno = pthread_create(&thread, NULL, answer_calls, NULL)) != 0) {
         selftest_note("failed cannot listen on %s: %s", address, strerror(errno));
         exit(1);
     }
     pthread_detach(thread);
-    snprintf(port, PORT_BYTES, "%d", ntohs(bound.sin6_port));
+    snprintf(port, PORT_BYTES, "%d", socket_port(listener));
 }
 
 static bool ping(int fd)
@@ -147,9 +145,9 @@ static void time_pings(Link *link)
 {
     double trips[PINGS] = {0};
     for (int i = 0; i < PINGS && link->outcome == LINK_OK; i++) {
-        double start = selftest_seconds();
+        double start = now_seconds();
         link->outcome = ping(link->socket) ? LINK_OK : LINK_STALLED;
-        trips[i] = selftest_seconds() - start;
+        trips[i] = now_seconds() - start;
     }
     qsort(trips, PINGS, sizeof *trips, by_size);
     link->latency = trips[PINGS / 2] / 2;
@@ -160,16 +158,16 @@ static void time_stream(Link *link)
 {
     static char block[BLOCK_BYTES];
     double bytes = 0;
-    double start = selftest_seconds();
+    double start = now_seconds();
     bool flows = true;
     *block = BLOCK;
-    while (flows && (bytes == 0 || selftest_seconds() - start < STREAM_SECONDS)) {
+    while (flows && (bytes == 0 || now_seconds() - start < STREAM_SECONDS)) {
         flows = put(link->socket, block, sizeof block);
         bytes += sizeof block;
     }
     if (flows && ping(link->socket))
         selftest_note("speed %d %.1f %.0f", link->peer, link->latency * 1e6,
-                      bytes / (selftest_seconds() - start));
+                      bytes / (now_seconds() - start));
     else
         link->outcome = LINK_STALLED;
 }

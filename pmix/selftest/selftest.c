@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static const struct {
     const char *name;
@@ -17,22 +16,9 @@ static const struct {
     {"all-reduce", 2, selftest_all_reduce},
 };
 
-int selftest_number(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text ? (int)strtol(text, NULL, 10) : 0;
-}
-
 int selftest_host(void)
 {
-    return selftest_number(getenv(HOST_VARIABLE) ? HOST_VARIABLE : "OMPI_COMM_WORLD_RANK");
-}
-
-double selftest_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return variable_number(getenv(HOST_VARIABLE) ? HOST_VARIABLE : "OMPI_COMM_WORLD_RANK");
 }
 
 /* In one write, so that the notes of threads and of ranks do not mix. */
@@ -51,7 +37,7 @@ int selftest_main(char **words)
     size_t given = 0;
     while (words[given + 1])
         given++;
-    for (size_t i = 0; i < sizeof MODES / sizeof *MODES; i++) {
+    for (size_t i = 0; i < COUNT_OF(MODES); i++) {
         if (strcmp(words[0], MODES[i].name) == 0 && given >= MODES[i].least_words) {
             MODES[i].run(words + 1);
             return 0;

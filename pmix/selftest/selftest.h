@@ -2,6 +2,7 @@
  * an installation gets them with its copy. */
 #pragma once
 
+#include "pmix/basics.h"
 #include "pmix/selftest/protocol.h"
 
 #include <stddef.h>
@@ -15,8 +16,6 @@ void selftest_links(char **words);
 void selftest_all_reduce(char **words);
 
 int selftest_host(void);
-int selftest_number(const char *variable);
-double selftest_seconds(void);
 void selftest_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* nccl_log.c: NCCL tells its transports, and why it failed, only in its log. */
