@@ -32,10 +32,19 @@ static GPtrArray *overrides(const GPtrArray *flags)
     return entries;
 }
 
+static HostConfig *host_config_new(void)
+{
+    return pool_copy((&(HostConfig){.slots = UNSET, .expected_gpus = UNSET, .env = pool_list()}));
+}
+
+Config *config_new(void)
+{
+    return pool_copy((&(Config){pool_list(), host_config_new()}));
+}
+
 Config *config_load(const GPtrArray *flags, GError **error)
 {
-    Config *config = pool_new(Config);
-    config->sections = pool_list();
+    Config *config = config_new();
     const char *standard[] = {"/etc/gpirun/gpirun.ini",
                               pool_printf("%s/gpirun/gpirun.ini", g_get_user_config_dir())};
     for (size_t i = 0; i < G_N_ELEMENTS(standard); i++) {
@@ -171,16 +180,16 @@ const HostConfig *config_for_host(const Config *config, const char *name)
     g_autofree char *full = g_ascii_strdown(name, -1);
     g_autofree char *brief =
         g_strndup(full, g_hostname_is_ip_address(full) ? strlen(full) : strcspn(full, "."));
-    HostConfig *host = pool_new(HostConfig);
-    *host = (HostConfig){.slots = UNSET, .expected_gpus = UNSET, .env = pool_list()};
+    HostConfig *host = NULL;
     FOR_EACH (const Section, section, config->sections) {
         if (section->kind != SECTION_HOST ||
             !(host_matches(section, full) || host_matches(section, brief)))
             continue;
+        host = host ? host : host_config_new();
         FOR_EACH (const Entry, entry, section->entries)
             apply_host_entry(host, entry);
     }
-    if (host->env->len > 1)
+    if (host && host->env->len > 1)
         host->env = winners(host->env);
-    return host;
+    return host ? host : config->plain_host;
 }

@@ -7,10 +7,6 @@
 /* The origin of a value that nobody set. */
 #define BUILT_IN "built in"
 
-typedef struct {
-    GPtrArray *sections;
-} Config;
-
 /* What is in effect for one program. */
 typedef struct {
     Settings settings;
@@ -26,6 +22,13 @@ typedef struct {
     GPtrArray *env; /* Entry */
 } HostConfig;
 
+typedef struct {
+    GPtrArray *sections;
+    const HostConfig *plain_host; /* for all that no [host] section names */
+} Config;
+
+/* Without any file. */
+Config *config_new(void);
 /* `flags` holds an Entry for each of gpirun's own flags on the command line. */
 Config *config_load(const GPtrArray *flags, GError **error);
 /* `commands` are the spellings of the program and its arguments that [program] patterns meet. */

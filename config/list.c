@@ -2,10 +2,17 @@
 
 enum { USUAL_LIST_LENGTH = 8 };
 
-GPtrArray *pool_list(void)
+const GPtrArray EMPTY_LIST = {(void *[]){NULL}, 0};
+
+GPtrArray *list_scratch(GDestroyNotify free_item)
 {
     /* Storage from the start, so that FOR_EACH never does arithmetic on a null pointer. */
-    return pool_keep(g_ptr_array_sized_new(USUAL_LIST_LENGTH), (GDestroyNotify)g_ptr_array_unref);
+    return g_ptr_array_new_full(USUAL_LIST_LENGTH, free_item);
+}
+
+GPtrArray *pool_list(void)
+{
+    return pool_keep(list_scratch(NULL), (GDestroyNotify)g_ptr_array_unref);
 }
 
 GPtrArray *pool_split(const char *text, const char *separators)

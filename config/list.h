@@ -3,6 +3,9 @@
 
 #include "config/pool.h"
 
+/* For what is empty on most of many hosts. */
+extern const GPtrArray EMPTY_LIST;
+
 GPtrArray *pool_list(void);
 /* The non-empty pieces of `text` between any of `separators`; none when `text` is NULL. */
 GPtrArray *pool_split(const char *text, const char *separators);
@@ -12,6 +15,8 @@ char *pool_join(const GPtrArray *texts, const char *separator);
 GPtrArray *list_add_array(GPtrArray *list, const void *items);
 #define list_add_all(list, ...) list_add_array(list, ((const void *[]){__VA_ARGS__, NULL}))
 #define list_of(...) list_add_all(pool_list(), __VA_ARGS__)
+/* For g_autoptr, in work that is repeated for every host. `free_item` may be NULL. */
+GPtrArray *list_scratch(GDestroyNotify free_item);
 GPtrArray *list_copy(const GPtrArray *list);
 void list_extend(GPtrArray *list, const GPtrArray *more);
 

@@ -36,7 +36,7 @@ void pool_release(void)
 
 void *pool_allocate(size_t count, size_t size)
 {
-    if (count == 0 || count > MOST_SMALL_BYTES / size)
+    if (count == 0 || count > MOST_SMALL_BYTES || count * size > MOST_SMALL_BYTES)
         return pool_keep(g_malloc0_n(MAX(count, 1), size), g_free);
     size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > block_left)

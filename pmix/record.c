@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    size_t name_length;
     size_t size;
     Field fields[MAX_FIELDS + 1];
 } Layout;
@@ -22,7 +23,8 @@ typedef struct {
 #define FIELD(Name, field) \
     {_Generic((Name##Fact){0}.field, long: FIELD_NUMBER, const char *: FIELD_TEXT), \
      offsetof(Name##Fact, field)}
-#define LAYOUT(Name, ...) [FACT_##Name] = {#Name, sizeof(Name##Fact), {__VA_ARGS__}}
+#define LAYOUT(Name, ...) \
+    [FACT_##Name] = {#Name, sizeof #Name - 1, sizeof(Name##Fact), {__VA_ARGS__}}
 // clang-format on
 
 static const Layout LAYOUTS[FACT_KINDS] = {
@@ -85,13 +87,10 @@ void record_write(FILE *out, FactKind kind, const void *fact)
     fputc('\n', out);
 }
 
-static bool parse_text(char *text, bool may_be_escaped, const char **value)
+static bool unescape(char *text)
 {
-    *value = text;
-    char *to = may_be_escaped ? strchr(text, '%') : NULL;
-    if (!to)
-        return true;
-    for (const char *from = to; *from; from++) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
         if (*from != '%') {
             *to++ = *from;
             continue;
@@ -105,40 +104,52 @@ static bool parse_text(char *text, bool may_be_escaped, const char **value)
     return true;
 }
 
-static bool parse_number(const char *text, long *value)
+/* Returns the end of the number, or NULL. strtol() would take a quarter of a large survey's time.
+ */
+static char *read_number(char *text, long *value)
 {
-    /* Most are one digit, for which strtol() takes ten times as long. */
-    if (isdigit((unsigned char)text[0]) && !text[1]) {
-        *value = *text - '0';
-        return true;
-    }
-    char *end;
-    *value = strtol(text, &end, 10);
-    return *text && !*end;
+    bool is_negative = *text == '-';
+    char *end = text + is_negative;
+    unsigned long size = 0;
+    for (; *end >= '0' && *end <= '9'; end++)
+        size = size * 10 + (unsigned long)(*end - '0');
+    *value = (long)(is_negative ? -size : size);
+    return end > text + is_negative ? end : NULL;
 }
 
-char *record_cut(char **rest, char separator)
+/* Returns the end of the name, or NULL. */
+static char *read_kind(char *line, FactKind *kind)
 {
-    char *piece = *rest;
-    *rest = piece ? strchr(piece, separator) : NULL;
-    if (*rest)
-        *(*rest)++ = '\0';
-    return piece;
+    for (*kind = 0; *kind < FACT_KINDS; ++*kind) {
+        const Layout *layout = &LAYOUTS[*kind];
+        if (*layout->name == *line && strncmp(line, layout->name, layout->name_length) == 0 &&
+            line[layout->name_length] == '\t')
+            return line + layout->name_length;
+    }
+    return NULL;
+}
+
+static bool unescape_fields(const Field *field, AnyFact *fact)
+{
+    for (; field->type != FIELD_END; field++)
+        if (field->type == FIELD_TEXT && !unescape(*(char **)((char *)fact + field->offset)))
+            return false;
+    return true;
 }
 
 bool record_parse(char *line, FactKind *kind, AnyFact *fact)
 {
     bool has_escapes = strchr(line, '%');
-    const char *name = record_cut(&line, '\t');
-    for (*kind = 0; *LAYOUTS[*kind].name != *name || strcmp(LAYOUTS[*kind].name, name) != 0;)
-        if (++*kind == FACT_KINDS)
-            return false;
+    char *end = read_kind(line, kind);
+    if (!end)
+        return false;
     for (const Field *field = LAYOUTS[*kind].fields; field->type != FIELD_END; field++) {
         void *value = (char *)fact + field->offset;
-        char *text = record_cut(&line, '\t');
-        if (!text || !(field->type == FIELD_TEXT ? parse_text(text, has_escapes, value)
-                                                 : parse_number(text, value)))
+        if (!end || *end != '\t')
             return false;
+        *end++ = '\0';
+        end = field->type == FIELD_TEXT ? strchrnul(*(char **)value = end, '\t')
+                                        : read_number(end, value);
     }
-    return line == NULL;
+    return end && !*end && (!has_escapes || unescape_fields(LAYOUTS[*kind].fields, fact));
 }

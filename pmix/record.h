@@ -182,8 +182,6 @@ void record_write(FILE *out, FactKind kind, const void *fact);
 /* Parses in place: the fact's texts point into `line`. False for anything but a whole fact. */
 bool record_parse(char *line, FactKind *kind, AnyFact *fact);
 size_t record_size(FactKind kind);
-/* strsep() for one separator, at a fraction of its cost, which tells at 10,000 hosts. */
-char *record_cut(char **rest, char separator);
 
 /* Rank 0 prints each record between "MARK host RANK" and "MARK end RANK". Every line starts with
  * the mark, the first bytes of the random token, which sets it apart from login banners. Each probe

@@ -12,13 +12,17 @@ static const char *const MUST_MATCH[] = {
     "NCCL_SHM_DISABLE", "NCCL_IB_QPS_PER_CONNECTION",
 };
 
+static const char *boot_id(const Host *host)
+{
+    return pool_until(host->node->host->machine, "/");
+}
+
 static char *nccl_identity(const HostPlan *host)
 {
     const HostFact *fact = host->node->host;
     const char *chosen = plan_value(host, "NCCL_HOSTID");
     return chosen ? pool_printf("NCCL_HOSTID=%s", chosen)
-                  : pool_printf("the name %s and boot id %.*s", fact->name,
-                                (int)strcspn(fact->machine, "/"), fact->machine);
+                  : pool_concat("the name ", fact->name, " and boot id ", boot_id(host->host));
 }
 
 static void check_identities(const Plan *plan, const GPtrArray *hosts, Report *report)
@@ -30,8 +34,7 @@ static void check_identities(const Plan *plan, const GPtrArray *hosts, Report *r
         const Host *twin = g_hash_table_lookup(identities, identity);
         const Host *namesake = g_hash_table_lookup(names, host->node->host->name);
         /* Containers on one machine may be given one identity on purpose. */
-        bool one_machine = twin && strncmp(twin->node->host->machine, host->node->host->machine,
-                                           strcspn(host->node->host->machine, "/")) == 0;
+        bool one_machine = twin && g_str_equal(boot_id(twin), boot_id(host->host));
         if (twin)
             report_seen(report, CODE_DUPLICATE_HOST,
                         one_machine ? SEVERITY_WARNING : plan_nccl_severity(plan), host->host->name,
@@ -81,18 +84,24 @@ static const char *setting_on(const HostPlan *host, const char *name)
     return value ? value : "unset";
 }
 
-static bool is_set_anywhere(const GPtrArray *hosts, const char *name)
+/* The names of the variables that any host has, so that the others need no look at each host. */
+static GHashTable *names_in_use(const GPtrArray *hosts)
 {
-    FOR_EACH (const HostPlan, host, hosts)
-        if (plan_value(host, name))
-            return true;
-    return false;
+    GHashTable *names = pool_map();
+    FOR_EACH (const HostPlan, host, hosts) {
+        FOR_EACH (const Variable, variable, host->variables)
+            g_hash_table_add(names, (char *)variable->name);
+        FOR_EACH (const VariableFact, variable, host->node->variables)
+            g_hash_table_add(names, (char *)variable->name);
+    }
+    return names;
 }
 
 static void check_settings_agree(const GPtrArray *hosts, Report *report)
 {
+    GHashTable *in_use = names_in_use(hosts);
     for (size_t i = 0; i < G_N_ELEMENTS(MUST_MATCH); i++) {
-        if (!is_set_anywhere(hosts, MUST_MATCH[i]))
+        if (!g_hash_table_contains(in_use, MUST_MATCH[i]))
             continue;
         const char *usual = usual_value(hosts, setting_on, MUST_MATCH[i]);
         FOR_EACH (const HostPlan, host, hosts)

@@ -70,7 +70,7 @@ void check_network(const Plan *plan, const GPtrArray *hosts, Report *report)
 {
     FOR_EACH (const HostPlan, host, hosts) {
         bool is_named = nccl_list_is_set(plan_value(host, "NCCL_SOCKET_IFNAME"));
-        const GPtrArray *taken = plan_nccl_interfaces(host);
+        const GPtrArray *taken = host->nccl_interfaces;
         if (taken->len == 0 && plan_needs_gpus(plan))
             report_seen(report, CODE_INTERFACE_MISSING, plan_nccl_severity(plan), host->host->name,
                         "%s matches none of: %s",

@@ -17,8 +17,7 @@ static const struct {
 /* NCCL's ranks find each other over the first of the interfaces that it takes. */
 static const InterfaceFact *interface_of(const HostPlan *host)
 {
-    const GPtrArray *taken = plan_nccl_interfaces(host);
-    return taken->len ? taken->pdata[0] : NULL;
+    return host->nccl_interfaces->len ? host->nccl_interfaces->pdata[0] : NULL;
 }
 
 static const HostPlan *peer_in(const char *note, const GPtrArray *hosts)

@@ -61,9 +61,7 @@ static void adopt_fact(Host *host, char *line)
     Node *node = pool_copy(host->node);
     LibraryFact library = {0, "libnccl.so.2", fact->Nccl.path};
     node->nccl = &fact->Nccl;
-    node->libraries = pool_list();
-    list_extend(node->libraries, host->node->libraries);
-    list_add(node->libraries, pool_copy(&library));
+    node->libraries = list_add_all(list_copy(node->libraries), pool_copy(&library));
     host->node = node;
 }
 

@@ -79,7 +79,7 @@ static Opinion on_identity(const Plan *plan, const HostPlan *host G_GNUC_UNUSED)
 
 static Opinion on_interfaces(const Plan *plan, const HostPlan *host)
 {
-    const GPtrArray *interfaces = plan_nccl_interfaces(host);
+    const GPtrArray *interfaces = host->nccl_interfaces;
     bool all_reached = interfaces->len > 0 && !plan->opaque;
     FOR_EACH (const InterfaceFact, interface, interfaces)
         all_reached &= node_reach(host->node, interface) == REACH_OK;

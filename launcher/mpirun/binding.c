@@ -20,7 +20,7 @@ static bool counts_threads(const Mapping *mapping)
 static int claim(const Mapping *mapping, Seat *seat, Threads threads, int wanted)
 {
     if (!seat->busy)
-        seat->busy = pool_new_n(bool, (guint)seat_objects(seat, LEVEL_HWTHREAD) + 1);
+        seat->busy = g_new0(bool, (guint)seat_objects(seat, LEVEL_HWTHREAD) + 1);
     int width = counts_threads(mapping) ? 1 : seat->host->topology->threads_per_core;
     int found = 0;
     for (int cpu = (threads.first + width - 1) / width; cpu < threads.end / width; cpu++)
@@ -57,7 +57,7 @@ bool binding_take_cpus(const Mapping *mapping, Seat *seat, int object)
     if (wanted > 1)
         return taken;
     if (mapping->overload && binding_free_cpus(mapping, seat, WHOLE_HOST) == 0)
-        seat->busy = NULL;
+        g_clear_pointer(&seat->busy, g_free);
     return taken || !mapping->binds || mapping->bind_optional;
 }
 
@@ -69,9 +69,10 @@ static int locale_of(const Mapping *mapping, const Seat *seat, int nth)
         return WHOLE_HOST;
     if (mapping->kind != MAP_PPR)
         return nth % objects;
-    for (const Group **group = (const Group **)seat->groups->pdata; nth >= (*group)->ranks; group++)
-        nth -= (*group)->ranks;
-    return nth / mapping->per_object % objects;
+    int first_of_group = seat->used;
+    for (const Group *group = seat->last_group; nth < first_of_group; group = group->earlier)
+        first_of_group -= group->ranks;
+    return (nth - first_of_group) / mapping->per_object % objects;
 }
 
 static int least_bound(const Mapping *mapping, const Seat *seat, Threads locale, const int *bound)

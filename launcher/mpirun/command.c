@@ -26,7 +26,8 @@ static const char *dash_host_text(const HostList *hosts, size_t limit, bool with
     GString *text = pool_string();
     FOR_EACH (const Share, share, hosts->shares) {
         const Host *host = share->host;
-        if (host->port || (host->user && !with_users) || strchr(host->name, ':'))
+        if (text->len > limit || host->port || (host->user && !with_users) ||
+            strchr(host->name, ':'))
             return NULL;
         g_string_append_printf(text, "%s%s%s%s:", text->len ? "," : "",
                                host->user ? host->user : "", host->user ? "@" : "", host->name);

@@ -110,7 +110,7 @@ static void append_line(GString *text, const Share *share, const char *cpus)
     if (cpus)
         g_string_append_printf(text, " %s", cpus);
     if (share->slots != ALL_CORES)
-        g_string_append_printf(text, " slots=%d", share->slots);
+        g_string_append(g_string_append(text, " slots="), pool_number(share->slots));
     if (share->max_slots)
         g_string_append_printf(text, " max_slots=%d", share->max_slots);
     if (host->user)

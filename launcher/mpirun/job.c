@@ -84,13 +84,6 @@ Job *job_on_current_hosts(const Job *job)
     return current;
 }
 
-static void add_hosts(HostList *pool, const HostList *list)
-{
-    FOR_EACH (const Share, share, list->shares)
-        if (!host_list_find(pool, share->host))
-            host_list_add(pool, *share);
-}
-
 const HostList *job_pool(const Job *job)
 {
     if (job->allocation)
@@ -98,23 +91,31 @@ const HostList *job_pool(const Job *job)
     HostList *pool = host_list_new();
     FOR_EACH (const Context, context, job->contexts)
         if (context->hosts)
-            add_hosts(pool, context->hosts);
+            FOR_EACH (const Share, share, context->hosts->shares)
+                if (!host_list_find(pool, share->host))
+                    host_list_add(pool, *share);
     return pool;
 }
 
 GPtrArray *job_hosts(const Job *job)
 {
-    HostList *named = host_list_new();
+    GPtrArray *lists = pool_list();
     FOR_EACH (const Context, context, job->contexts)
         if (context->hosts || job->allocation)
-            add_hosts(named, context->hosts ? context->hosts : job->allocation->hosts);
+            list_add(lists, context->hosts ? context->hosts : job->allocation->hosts);
     if (job->ranked)
-        add_hosts(named, job->ranked);
+        list_add(lists, job->ranked);
     GPtrArray *hosts = pool_list();
-    FOR_EACH (const Share, share, named->shares)
-        if (current_host(share->host) == share->host &&
-            !(share->host->local && job->mapping.nolocal))
-            g_ptr_array_insert(hosts, share->host->local ? 0 : -1, share->host);
+    g_autofree bool *is_named = g_new0(bool, job->table->all->len);
+    FOR_EACH (const HostList, list, lists) {
+        FOR_EACH (const Share, share, list->shares) {
+            Host *host = share->host;
+            if (!is_named[host->index] && current_host(host) == host &&
+                !(host->local && job->mapping.nolocal))
+                g_ptr_array_insert(hosts, host->local ? 0 : -1, host);
+            is_named[host->index] = true;
+        }
+    }
     return hosts;
 }
 

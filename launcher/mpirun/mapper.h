@@ -13,7 +13,8 @@ typedef struct {
     bool *busy;     /* PRRTE: for each CPU, whether a rank is bound to it */
     int *in_object; /* PRRTE: the current context's ranks in each object of the mapping's level */
     int placed;     /* ranks of the current context */
-    GPtrArray *groups; /* of the contexts so far; NULL until the host is first tried */
+    bool was_tried;
+    const Group *last_group; /* of the contexts so far */
 } Seat;
 
 typedef struct {

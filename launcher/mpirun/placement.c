@@ -16,8 +16,8 @@ typedef struct {
 int mapper_place(Mapper *mapper, Seat *seat, int count)
 {
     count = CLAMP(count, 0, mapper->left);
-    if (mapper->left > 0 && !seat->groups) {
-        seat->groups = pool_list();
+    if (mapper->left > 0 && !seat->was_tried) {
+        seat->was_tried = true;
         list_add(mapper->mapped, seat);
     }
     seat->used += count;
@@ -154,40 +154,44 @@ static int stride(const Prediction *prediction, const Seat *seat, int round)
     return MAX(objects, 1);
 }
 
-/* The Host of each of the current context's ranks, going through the seats in `order`. */
-static GPtrArray *number_ranks(const Prediction *prediction, const GPtrArray *order)
+/* Appends the Host of each of the current context's ranks, going through the seats in `order`. */
+static void number_ranks(const Prediction *prediction, const GPtrArray *order, GPtrArray *hosts)
 {
-    GPtrArray *hosts = pool_list();
-    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Seat));
+    typedef struct {
+        const Seat *seat;
+        int ranks;
+    } Waiting;
+    g_autofree Waiting *waiting = g_new(Waiting, order->len);
+    Waiting *end = waiting;
     FOR_EACH (const Seat, seat, order)
-        g_array_append_vals(waiting, seat, 1);
-    Seat *seats = (Seat *)(void *)waiting->data;
-    for (int round = 0; waiting->len; round++) {
-        guint kept = 0;
-        for (Seat *seat = seats; seat < seats + waiting->len; seat++) {
-            for (int run = stride(prediction, seat, round); run > 0 && seat->placed > 0;
-                 run--, seat->placed--)
-                list_add(hosts, seat->host);
-            if (seat->placed > 0)
-                seats[kept++] = *seat;
+        *end++ = (Waiting){seat, seat->placed};
+    for (int round = 0; end > waiting; round++) {
+        Waiting *kept = waiting;
+        for (Waiting *next = waiting; next < end; next++) {
+            for (int run = stride(prediction, next->seat, round); run > 0 && next->ranks > 0;
+                 run--, next->ranks--)
+                list_add(hosts, next->seat->host);
+            if (next->ranks > 0)
+                *kept++ = *next;
         }
-        g_array_set_size(waiting, kept);
+        end = kept;
     }
-    return hosts;
 }
 
 /* ORTE's daemons number the ranks for themselves, and take a context's new hosts in the pool's
  * order. Where mpirun numbers those of its own host otherwise, some ranks start twice. */
-static GPtrArray *number_as_daemons(Prediction *prediction, const GPtrArray *by_mpirun)
+static void number_as_daemons(Prediction *prediction, GPtrArray *hosts)
 {
     FOR_EACH (Seat, seat, prediction->pool)
         if (seat->placed > 0 && seat->placed == seat->used)
             list_add(prediction->known_to_daemons, seat);
-    GPtrArray *hosts = number_ranks(prediction, prediction->known_to_daemons);
-    for (guint rank = 0; rank < hosts->len; rank++)
+    g_autoptr(GPtrArray) by_mpirun = list_scratch(NULL);
+    guint first = hosts->len;
+    number_ranks(prediction, prediction->mapper.mapped, by_mpirun);
+    number_ranks(prediction, prediction->known_to_daemons, hosts);
+    for (guint rank = first; rank < hosts->len; rank++)
         prediction->mapper.failed |= ((const Host *)hosts->pdata[rank])->local !=
-                                     ((const Host *)by_mpirun->pdata[rank])->local;
-    return hosts;
+                                     ((const Host *)by_mpirun->pdata[rank - first])->local;
 }
 
 /* The Host of each rank of a rankfile or seq. */
@@ -227,10 +231,10 @@ static void map_by_rules(Prediction *prediction, const Context *context, int siz
     FOR_EACH (Seat, seat, mapper->seats)
         mapper_place(mapper, seat, seat_room(seat));
     mapper_spread(mapper);
-    GPtrArray *hosts = number_ranks(prediction, mapper->mapped);
     if (prediction->flavor == ORTE)
-        hosts = number_as_daemons(prediction, hosts);
-    list_extend(rank_hosts, hosts);
+        number_as_daemons(prediction, rank_hosts);
+    else
+        number_ranks(prediction, mapper->mapped, rank_hosts);
 }
 
 static bool uses_default_hostfile(const Job *job)
@@ -269,12 +273,10 @@ static void map_by_hand(Prediction *prediction, const Context *context, int size
 static void record_groups(Prediction *prediction, const Context *context)
 {
     FOR_EACH (Seat, seat, prediction->mapper.mapped) {
-        Group group = {context, seat->host, seat->placed};
+        Group group = {context, seat->host, seat->placed, seat->last_group};
         if (group.ranks == 0)
             continue;
-        const Group *kept = pool_copy(&group);
-        list_add(prediction->placement->groups, kept);
-        list_add(seat->groups, kept);
+        list_add(prediction->placement->groups, seat->last_group = pool_copy(&group));
         prediction->placement->ranks_on[seat->host->index] += seat->placed;
         seat->placed = 0;
         seat->in_object = NULL;
@@ -337,5 +339,7 @@ const Placement *placement_predict(const Job *job)
         record_groups(&prediction, context);
     }
     judge(&prediction);
+    FOR_EACH (const Seat, seat, prediction.pool)
+        g_free(seat->busy);
     return pool_copy(&placement);
 }

@@ -11,10 +11,11 @@ typedef enum {
 } Outcome;
 
 /* Ranks of one context on one host. */
-typedef struct {
+typedef struct Group {
     const Context *context;
     const Host *host;
     int ranks;
+    const struct Group *earlier; /* on that host; or NULL */
 } Group;
 
 /* A host's slots for all contexts together. */

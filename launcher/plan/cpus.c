@@ -61,22 +61,35 @@ static const char *share_out(const char *all_cores, const GPtrArray *neighbourho
     return pool_join(shares, ";");
 }
 
-static void list_neighbourhoods(const HostPlan *host, GPtrArray *neighbourhoods)
+/* The CPUs near each rank's GPU. Returns whether that changed `neighbourhoods`. */
+static bool update_neighbourhoods(const HostPlan *host, GPtrArray *neighbourhoods)
 {
-    g_ptr_array_set_size(neighbourhoods, 0);
+    bool changed = neighbourhoods->len != (guint)host->ranks;
+    g_ptr_array_set_size(neighbourhoods, host->ranks);
     const GpuRun *runs = plan_rank_gpus(host);
-    for (const GpuRun *run = runs; run < runs + host->ranks; run++) {
-        const Gpu *gpu = run->count ? host->gpus->pdata[run->first] : NULL;
-        list_add(neighbourhoods, gpu && gpu->health ? gpu->health->near_cpus : "");
+    for (int rank = 0; rank < host->ranks; rank++) {
+        const Gpu *gpu = runs[rank].count ? host->gpus->pdata[runs[rank].first] : NULL;
+        const char *near = gpu && gpu->health ? gpu->health->near_cpus : "";
+        changed = changed || !g_str_equal(near, neighbourhoods->pdata[rank]);
+        neighbourhoods->pdata[rank] = (char *)near;
     }
+    return changed;
 }
 
-static const char *cpus_for(const HostPlan *host, GPtrArray *neighbourhoods)
+/* `known` holds the answers so far, since a cluster has few kinds of host. */
+static const char *cpus_for(const CpuFact *cpu, const GPtrArray *neighbourhoods, GHashTable *known)
 {
-    const char *cpus = share_out(host->node->cpu->cores, neighbourhoods);
-    for (guint rank = 0; rank < neighbourhoods->len; rank++)
-        neighbourhoods->pdata[rank] = "";
-    return cpus ? cpus : share_out(host->node->cpu->cores, neighbourhoods);
+    char *kind = pool_printf("%p %s", (const void *)cpu, pool_join(neighbourhoods, ";"));
+    const char *cpus;
+    if (g_hash_table_lookup_extended(known, kind, NULL, (void **)&cpus))
+        return cpus;
+    GPtrArray *anywhere = pool_list();
+    while (anywhere->len < neighbourhoods->len)
+        list_add(anywhere, "");
+    cpus = share_out(cpu->cores, neighbourhoods);
+    cpus = cpus ? cpus : share_out(cpu->cores, anywhere);
+    g_hash_table_insert(known, kind, (char *)cpus);
+    return cpus;
 }
 
 void plan_cpus(Plan *plan)
@@ -85,19 +98,15 @@ void plan_cpus(Plan *plan)
     if (!is_asked && !(plan->placement->pins_to_one_core && plan_needs_gpus(plan)))
         return;
     GHashTable *known = pool_map();
-    g_autoptr(GPtrArray) neighbourhoods = g_ptr_array_new();
-    g_autoptr(GString) kind = g_string_new(NULL);
+    GPtrArray *neighbourhoods = pool_list();
+    const HostPlan *last = NULL;
     FOR_EACH (HostPlan, host, plan->hosts) {
         if (host->ranks == 0 || !host->node->cpu ||
             host->ranks > host->host->topology->objects[LEVEL_CORE])
             continue;
-        list_neighbourhoods(host, neighbourhoods);
-        g_string_printf(kind, "%p", (const void *)host->node->cpu);
-        FOR_EACH (const char, near, neighbourhoods)
-            g_string_append(g_string_append_c(kind, ';'), near);
-        if (!g_hash_table_lookup_extended(known, kind->str, NULL, (void **)&host->cpus)) {
-            host->cpus = cpus_for(host, neighbourhoods);
-            g_hash_table_insert(known, pool_text(kind->str), (char *)host->cpus);
-        }
+        bool differs = update_neighbourhoods(host, neighbourhoods) || !last ||
+                       last->node->cpu != host->node->cpu;
+        host->cpus = differs ? cpus_for(host->node->cpu, neighbourhoods, known) : last->cpus;
+        last = host;
     }
 }

@@ -56,7 +56,7 @@ static bool has_token(const GPtrArray *gpus, const char *token)
 /* CUDA may show a process only one MIG instance, though other ranks can have the rest. */
 static void add_further_instances(GPtrArray *gpus, const Node *node, const GPtrArray *mask)
 {
-    GPtrArray *names = mask->len ? (GPtrArray *)mask : list_of("MIG-");
+    const GPtrArray *names = mask->len ? mask : list_of("MIG-");
     FOR_EACH (const char, name, names)
         FOR_EACH (const MigFact, instance, node->migs) {
             Gpu gpu = {instance->uuid, gpu_at(node, instance->gpu)};
@@ -65,17 +65,16 @@ static void add_further_instances(GPtrArray *gpus, const Node *node, const GPtrA
         }
 }
 
-static GPtrArray *visible_gpus(const Node *node)
+static void list_visible_gpus(const Node *node, GPtrArray *gpus)
 {
-    const GPtrArray *mask = pool_split(node_value(node, MASK_VARIABLE), ", ");
-    GPtrArray *gpus = pool_list();
+    const char *typed = node_value(node, MASK_VARIABLE);
+    const GPtrArray *mask = typed ? pool_split(typed, ", ") : &EMPTY_LIST;
     for (guint ordinal = 0; ordinal < node->devices->len; ordinal++) {
         Gpu gpu = identify(node, ordinal, mask);
         list_add(gpus, pool_copy(&gpu));
     }
     if (gpus->len && is_mig(gpus->pdata[0]))
         add_further_instances(gpus, node, mask);
-    return gpus;
 }
 
 /* `list` names GPUs as nvidia-smi does. */
@@ -131,7 +130,8 @@ static void choose_gpus(const Plan *plan, HostPlan *host, Report *report)
     const char *granted = granted_gpus(plan, host);
     const char *excluded = host->host->config->excluded_gpus;
     bool wants_idle = plan->request->settings->gpus == GPUS_IDLE;
-    const GPtrArray *visible = visible_gpus(host->node);
+    g_autoptr(GPtrArray) visible = list_scratch(NULL);
+    list_visible_gpus(host->node, visible);
     FOR_EACH (const Gpu, gpu, visible) {
         if (excluded && is_listed(gpu, excluded))
             continue;

@@ -38,27 +38,27 @@ static GHashTable *add_shared_variables(const Plan *plan, GPtrArray *exports)
     return shared;
 }
 
-static const char *directive_for(const Variable *variable)
+static char *directive_for(const Variable *variable)
 {
     static const char *const NAMES[] = {
         [VARIABLE_SET] = "--set=", [VARIABLE_EACH] = "--each=", [VARIABLE_COPY] = "--copy="};
-    return pool_take(
-        variable->kind == VARIABLE_NCCL_DEBUG
-            ? g_strconcat("--nccl-debug=", variable->value, NULL)
-            : g_strconcat(NAMES[variable->kind], variable->name, "=", variable->value, NULL));
+    return variable->kind == VARIABLE_NCCL_DEBUG
+               ? g_strconcat("--nccl-debug=", variable->value, NULL)
+               : g_strconcat(NAMES[variable->kind], variable->name, "=", variable->value, NULL);
 }
 
-static GPtrArray *directives_of(const HostPlan *host, GHashTable *shared, bool distinct)
+static void add_host(Directives *directives, const char *key, const HostPlan *host,
+                     GHashTable *shared, bool distinct)
 {
-    GPtrArray *words = pool_list();
+    g_autoptr(GPtrArray) words = list_scratch(g_free);
     if (host->max_ranks != UNSET && !distinct)
-        list_add(words, pool_concat("--max-ranks=", pool_number(host->max_ranks)));
+        list_add(words, g_strconcat("--max-ranks=", pool_number(host->max_ranks), NULL));
     if (host->cpus && !distinct)
-        list_add(words, pool_concat("--cpus=", host->cpus));
+        list_add(words, g_strconcat("--cpus=", host->cpus, NULL));
     FOR_EACH (const Variable, variable, host->variables)
         if (variable->distinct == distinct && !g_hash_table_contains(shared, variable->name))
             list_add(words, directive_for(variable));
-    return words;
+    directives_add(directives, key, words);
 }
 
 static bool names_tell_hosts_apart(const Plan *plan)
@@ -72,25 +72,25 @@ static bool names_tell_hosts_apart(const Plan *plan)
     return true;
 }
 
-static GPtrArray *grouped_directives(const Plan *plan, GHashTable *shared, bool distinct)
+static GPtrArray *grouped_directives(const Plan *plan, GHashTable *shared, bool by_name,
+                                     bool distinct)
 {
-    bool by_name = names_tell_hosts_apart(plan);
     Directives *directives = directives_new();
     FOR_EACH (const HostPlan, host, plan->hosts)
-        directives_add(directives, by_name ? host->node->host->name : host->node->host->machine,
-                       directives_of(host, shared, distinct));
+        add_host(directives, by_name ? host->node->host->name : host->node->host->machine, host,
+                 shared, distinct);
     return directives_words(directives);
 }
 
 static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *shared)
 {
-    GPtrArray *words = grouped_directives(plan, shared, false);
+    bool by_name = names_tell_hosts_apart(plan);
+    GPtrArray *words = grouped_directives(plan, shared, by_name, false);
     g_ptr_array_insert(words, 0, pool_printf("%s/gpirun-rank", tools));
-    /* A value that each host has to itself would put each in a group of its own, so it goes apart.
-     */
+    /* GROUP_RANK would put each host in a group of its own, so it gets its own round. */
     if (plan->request->settings->torch) {
         list_add(words, "--all");
-        list_extend(words, grouped_directives(plan, shared, true));
+        list_extend(words, grouped_directives(plan, shared, by_name, true));
     }
     return words;
 }

@@ -53,11 +53,11 @@ static void bind_to_rank(const Plan *plan, HostPlan *host)
         count = MAX(host->gpus->len / each, 1);
         runs = deal(pool_new_n(GpuRun, count), (int)count, each, 0, host->gpus->len) - count;
     }
-    GString *masks = pool_string();
+    g_autoptr(GString) masks = g_string_new(NULL);
     for (guint rank = 0; rank < count; rank++)
         append_tokens(g_string_append(masks, rank ? ";" : ""), host, runs[rank]);
     const char *why = host->mig ? "a process can use one MIG instance" : "--gpu-bind rank";
-    plan_set(host, MASK_VARIABLE, masks->str, why)->kind = VARIABLE_EACH;
+    plan_set(host, MASK_VARIABLE, pool_text(masks->str), why)->kind = VARIABLE_EACH;
     if (!plan_value(host, "NCCL_TESTS_DEVICE"))
         plan_set(host, "NCCL_TESTS_DEVICE", "0", "each rank sees only its own GPUs");
 }
@@ -71,11 +71,11 @@ static void bind_to_node(const Plan *plan, HostPlan *host)
     const GpuRun *runs = narrows ? plan_rank_gpus(host) : NULL;
     for (int rank = 0; narrows && rank < host->ranks; rank++)
         visible.count = MAX(visible.count, runs[rank].first + runs[rank].count);
-    GString *mask = pool_string();
+    g_autoptr(GString) mask = g_string_new(NULL);
     append_tokens(mask, host, visible);
     const char *why = visible.count < host->gpus->len ? "the GPUs that --gpus-per-rank asks for"
                                                       : "the host's usable GPUs";
-    plan_set(host, MASK_VARIABLE, mask->str, why)->optional =
+    plan_set(host, MASK_VARIABLE, pool_text(mask->str), why)->optional =
         visible.count == host->node->devices->len;
 }
 

@@ -2,7 +2,7 @@
 #include "launcher/plan/plan.h"
 #include "pmix/interfaces.h"
 
-GPtrArray *plan_nccl_interfaces(const HostPlan *host)
+static void replay_nccl(HostPlan *host)
 {
     const char *list = plan_value(host, "NCCL_SOCKET_IFNAME");
     int best_tier = G_MAXINT;
@@ -13,13 +13,13 @@ GPtrArray *plan_nccl_interfaces(const HostPlan *host)
         if (nccl_list_is_set(list) ? nccl_list_admits(list, interface->name, 0)
                                    : nccl_interface_tier(interface->name) == best_tier)
             list_add(taken, interface);
-    return taken;
+    host->nccl_interfaces = taken;
 }
 
-static GPtrArray *reachable_names(const HostPlan *host, const GPtrArray *interfaces)
+static GPtrArray *reachable_names(const HostPlan *host)
 {
     GPtrArray *names = pool_list();
-    FOR_EACH (const InterfaceFact, interface, interfaces)
+    FOR_EACH (const InterfaceFact, interface, host->nccl_interfaces)
         if (node_reach(host->node, interface) == REACH_OK)
             list_add(names, interface->name);
     return names;
@@ -50,21 +50,19 @@ static bool is_better(const InterfaceFact *one, const InterfaceFact *other, GHas
     return false;
 }
 
-static const InterfaceFact *first_unreached(const HostPlan *host, const GPtrArray *interfaces)
+static bool nccl_takes_unreached(const HostPlan *host)
 {
-    FOR_EACH (const InterfaceFact, interface, interfaces)
+    FOR_EACH (const InterfaceFact, interface, host->nccl_interfaces)
         if (node_reach(host->node, interface) != REACH_OK)
-            return interface;
-    return NULL;
+            return true;
+    return false;
 }
 
 static void choose_for_nccl(HostPlan *host, GHashTable *subnets, Report *report)
 {
     /* With NCCL_COMM_ID, NCCL takes the interface that leads to that address. */
     if (nccl_list_is_set(plan_value(host, "NCCL_SOCKET_IFNAME")) ||
-        plan_value(host, "NCCL_COMM_ID"))
-        return;
-    if (!first_unreached(host, plan_nccl_interfaces(host)))
+        plan_value(host, "NCCL_COMM_ID") || !nccl_takes_unreached(host))
         return;
     const InterfaceFact *best = NULL;
     FOR_EACH (const InterfaceFact, interface, host->node->interfaces)
@@ -75,6 +73,7 @@ static void choose_for_nccl(HostPlan *host, GHashTable *subnets, Report *report)
         return;
     plan_set(host, "NCCL_SOCKET_IFNAME", pool_printf("=%s", best->name),
              "NCCL would also take an interface that other hosts cannot reach");
+    replay_nccl(host);
     if (host->ranks > 0)
         report_seen(report, CODE_INTERFACE_CHOSEN, SEVERITY_NOTE, host->host->name, "%s",
                     best->name);
@@ -104,7 +103,7 @@ static void match_other_libraries(HostPlan *host, bool sets_mpi)
 {
     if (!sets_mpi && !would_mislead_gloo(host))
         return;
-    const GPtrArray *names = reachable_names(host, plan_nccl_interfaces(host));
+    const GPtrArray *names = reachable_names(host);
     if (names->len == 0)
         return;
     if (would_mislead_gloo(host) && !plan_value(host, "GLOO_SOCKET_IFNAME"))
@@ -117,6 +116,8 @@ static void match_other_libraries(HostPlan *host, bool sets_mpi)
 
 void plan_network(Plan *plan, Report *report)
 {
+    FOR_EACH (HostPlan, host, plan->hosts)
+        replay_nccl(host);
     if (plan_used_hosts(plan)->len < 2)
         return;
     GHashTable *subnets = count_subnets(plan);

@@ -50,6 +50,7 @@ Plan *plan_new(const Request *request)
                           .gpus = pool_list(),
                           .groups = pool_list(),
                           .max_ranks = UNSET,
+                          .nccl_interfaces = &EMPTY_LIST,
                           .variables = pool_list()};
         list_add(plan->hosts, plan->by_index[host->index] = pool_copy(&fresh));
     }
@@ -80,17 +81,24 @@ GPtrArray *plan_used_hosts(const Plan *plan)
     return used;
 }
 
+static void note_slots(const HostList *list, const char **asked)
+{
+    if (list)
+        FOR_EACH (const Share, share, list->shares)
+            asked[share->host->index] = share->counted ? pool_number(share->slots) : "-";
+}
+
 const char **plan_slots_asked(const Plan *plan)
 {
     const Job *typed = job_on_current_hosts(plan->request->job);
     const char **asked = pool_new_n(const char *, typed->table->all->len);
     FOR_EACH (const HostPlan, host, plan->hosts)
         asked[host->host->index] = "-";
-    const HostList *lists[] = {job_pool(typed),
-                               ((const Context *)typed->contexts->pdata[0])->hosts};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
-        FOR_EACH (const Share, share, lists[i]->shares)
-            asked[share->host->index] = share->counted ? pool_number(share->slots) : "-";
+    /* An earlier context's count stands over a later one's, and any over the allocation's. */
+    if (typed->allocation)
+        note_slots(typed->allocation->hosts, asked);
+    for (guint i = typed->contexts->len; i-- > 0;)
+        note_slots(((const Context *)typed->contexts->pdata[i])->hosts, asked);
     return asked;
 }
 

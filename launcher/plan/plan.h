@@ -40,7 +40,8 @@ typedef struct {
     int ranks;
     int max_ranks; /* or UNSET for no guard */
     GPtrArray *variables;
-    const char *cpus; /* for the step's --cpus; or NULL */
+    const GPtrArray *nccl_interfaces; /* InterfaceFact, those that NCCL will take */
+    const char *cpus;                 /* for the step's --cpus; or NULL */
 } HostPlan;
 
 typedef enum { NCCL_UNLIKELY, NCCL_LIKELY, NCCL_CERTAIN } NcclUse;
@@ -96,9 +97,6 @@ typedef struct {
     guint count;
 } GpuRun;
 GpuRun *plan_rank_gpus(const HostPlan *host);
-
-/* network.c: the interfaces that NCCL will take on a host. */
-GPtrArray *plan_nccl_interfaces(const HostPlan *host);
 
 /* show.c */
 void plan_print(const Plan *plan, const Command *command, FILE *out);

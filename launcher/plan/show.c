@@ -5,13 +5,15 @@
 
 enum { MOST_ROWS = 20, MOST_FILE_LINES = 8, MOST_COMMAND_BYTES = 4096 };
 
-static const char *shown_value(const Variable *variable)
+static void write_assignment(GString *text, const Plan *plan, const Variable *variable)
 {
-    if (variable->kind == VARIABLE_COPY)
-        return pool_printf("$%s", variable->value);
-    return variable->kind == VARIABLE_EACH && strchr(variable->value, ';')
-               ? pool_printf("%s by local rank", variable->value)
-               : variable->value;
+    g_string_append(g_string_assign(text, variable->name),
+                    variable->kind == VARIABLE_COPY ? "=$" : "=");
+    /* A row for each host would crowd out the other variables. */
+    bool is_summed_up = variable->distinct && plan->hosts->len > MOST_ROWS;
+    g_string_append(text, is_summed_up ? "(each host's own)" : variable->value);
+    if (variable->kind == VARIABLE_EACH && strchr(variable->value, ';'))
+        g_string_append(text, " by local rank");
 }
 
 static Table *hosts_table(const Plan *plan)
@@ -37,11 +39,11 @@ static Table *variables_table(const Plan *plan)
                       pool_printf("%s=%s", entry->name,
                                   exports_value(plan->request->exports, entry->name)),
                       entry->origin);
+    g_autoptr(GString) assignment = g_string_new(NULL);
     FOR_EACH (const HostPlan, host, plan->hosts) {
         FOR_EACH (const Variable, variable, host->variables) {
-            g_autofree char *assignment =
-                g_strconcat(variable->name, "=", shown_value(variable), NULL);
-            table_add(table, host->host->name, assignment, variable->why);
+            write_assignment(assignment, plan, variable);
+            table_add(table, host->host->name, assignment->str, variable->why);
             if (variable->kind == VARIABLE_NCCL_DEBUG)
                 table_add(table, host->host->name, "NCCL_DEBUG_FILE=/proc/PID/fd/N",
                           "the rank's original stderr");
@@ -93,13 +95,13 @@ static json_t *host_json(const HostPlan *host, const char *slots, json_t *ranks)
                             quote_for_json(gpu->health ? gpu->health->model : NULL)));
     json_t *variables = json_object();
     FOR_EACH (const Variable, variable, host->variables)
-        json_object_set_new(
-            variables, variable->name,
-            json_pack("{so sb so}", "value",
-                      quote_for_json(variable->kind == VARIABLE_COPY ? shown_value(variable)
-                                                                     : variable->value),
-                      "per_rank", variable->kind == VARIABLE_EACH, "why",
-                      quote_for_json(variable->why)));
+        json_object_set_new(variables, variable->name,
+                            json_pack("{so sb so}", "value",
+                                      quote_for_json(variable->kind == VARIABLE_COPY
+                                                         ? pool_concat("$", variable->value)
+                                                         : variable->value),
+                                      "per_rank", variable->kind == VARIABLE_EACH, "why",
+                                      quote_for_json(variable->why)));
     return json_pack("{so so so so so so so}", "name", quote_for_json(host->host->name), "hostname",
                      quote_for_json(host->node->host->name), "slots",
                      *slots == '-' ? json_null() : json_integer(g_ascii_strtoll(slots, NULL, 10)),

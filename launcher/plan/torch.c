@@ -7,7 +7,7 @@ static const char *reachable_address(const Plan *plan, const HostPlan *master)
 {
     if (plan_used_hosts(plan)->len == 1)
         return "127.0.0.1";
-    const GPtrArray *candidates[] = {plan_nccl_interfaces(master), master->node->interfaces};
+    const GPtrArray *candidates[] = {master->nccl_interfaces, master->node->interfaces};
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
         FOR_EACH (const InterfaceFact, interface, candidates[i])
             if (node_reach(master->node, interface) == REACH_OK)
@@ -56,10 +56,10 @@ void plan_torch(Plan *plan)
         plan_set(host, "MASTER_ADDR", address, WHY);
         plan_set(host, "MASTER_PORT", port, WHY);
     }
-    guint groups = 0;
+    int groups = 0;
     FOR_EACH (const Host, rank_host, rank_hosts) {
         HostPlan *host = plan->by_index[rank_host->index];
         if (host && !plan_variable(host, "GROUP_RANK"))
-            plan_set(host, "GROUP_RANK", pool_printf("%u", groups++), WHY)->distinct = true;
+            plan_set(host, "GROUP_RANK", pool_number(groups++), WHY)->distinct = true;
     }
 }

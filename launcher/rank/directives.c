@@ -4,7 +4,7 @@
 enum { MOST_WORD_BYTES = 1 << 16 };
 
 typedef struct {
-    const GPtrArray *words;
+    GPtrArray *words;
     GPtrArray *keys;
 } HostGroup;
 
@@ -19,17 +19,21 @@ Directives *directives_new(void)
     return pool_copy(&directives);
 }
 
+static HostGroup *group_new(Directives *directives, const char *joined, const GPtrArray *words)
+{
+    HostGroup *group = pool_copy((&(HostGroup){pool_list(), pool_list()}));
+    FOR_EACH (const char, word, words)
+        list_add(group->words, pool_text(word));
+    list_add(directives->groups, group);
+    g_hash_table_insert(directives->by_words, pool_text(joined), group);
+    return group;
+}
+
 void directives_add(Directives *directives, const char *host_key, const GPtrArray *words)
 {
-    char *joined = pool_join(words, "\x1f");
+    g_autofree char *joined = g_strjoinv("\x1f", list_to_argv(words));
     HostGroup *group = g_hash_table_lookup(directives->by_words, joined);
-    if (!group) {
-        group = pool_new(HostGroup);
-        *group = (HostGroup){words, pool_list()};
-        list_add(directives->groups, group);
-        g_hash_table_insert(directives->by_words, joined, group);
-    }
-    list_add(group->keys, host_key);
+    list_add((group ? group : group_new(directives, joined, words))->keys, host_key);
 }
 
 static GPtrArray *common_words(const Directives *directives, const HostGroup *sample)
@@ -50,7 +54,7 @@ static void add_host_keys(GPtrArray *line, const GPtrArray *keys)
     for (guint done = 0; done < keys->len;) {
         GString *word = g_string_append(pool_string(), "--on=");
         for (const char *comma = ""; done < keys->len && word->len < MOST_WORD_BYTES; comma = ",")
-            g_string_append_printf(word, "%s%s", comma, (const char *)keys->pdata[done++]);
+            g_string_append(g_string_append(word, comma), keys->pdata[done++]);
         list_add(line, word->str);
     }
 }

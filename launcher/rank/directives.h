@@ -8,5 +8,6 @@
 typedef struct Directives Directives;
 
 Directives *directives_new(void);
+/* Copies `words`. */
 void directives_add(Directives *directives, const char *host_key, const GPtrArray *words);
 GPtrArray *directives_words(const Directives *directives);

@@ -6,11 +6,11 @@
 #include <libsmartcols.h>
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 16, FIRST_ROWS = 4 };
+enum { MOST_COLUMNS = 16 };
 
 Table *table_new(const char *columns)
 {
-    Table table = {pool_split(columns, " "), pool_list(), pool_map()};
+    Table table = {pool_split(columns, " "), pool_list(), pool_map(), NULL};
     return pool_copy(&table);
 }
 
@@ -24,21 +24,27 @@ static bool row_holds(const Row *row, const char *const *cells)
 
 static Row *row_for(Table *table, const char *const *cells)
 {
-    /* Most hosts are like the first, and comparing is cheaper than hashing. */
-    for (guint i = 0; i < MIN(table->rows->len, FIRST_ROWS); i++)
-        if (row_holds(table->rows->pdata[i], cells))
-            return table->rows->pdata[i];
-    char *key = pool_take(g_strjoinv("\t", (char **)cells));
+    g_autofree char *key = g_strjoinv("\t", (char **)cells);
     Row *row = g_hash_table_lookup(table->by_cells, key);
     if (row)
         return row;
-    row = pool_new(Row);
-    *row = (Row){pool_list(), pool_list()};
+    row = pool_copy((&(Row){pool_list(), pool_list(), NULL}));
     while (*cells)
         list_add(row->cells, pool_text(*cells++));
     list_add(table->rows, row);
-    g_hash_table_insert(table->by_cells, key, row);
+    g_hash_table_insert(table->by_cells, pool_text(key), row);
     return row;
+}
+
+/* Most hosts go through the same rows as the one before, and comparing is cheaper than hashing. */
+static Row *next_row(Table *table, const char *const *cells)
+{
+    Row *last = table->last;
+    if (!last)
+        return row_for(table, cells);
+    if (!last->next || !row_holds(last->next, cells))
+        last->next = row_for(table, cells);
+    return last->next;
 }
 
 void table_add(Table *table, const char *host, ...)
@@ -49,9 +55,9 @@ void table_add(Table *table, const char *host, ...)
     for (guint i = 0; i < MIN(table->columns->len, MOST_COLUMNS); i++)
         cells[i] = va_arg(arguments, const char *);
     va_end(arguments);
-    GPtrArray *hosts = row_for(table, cells)->hosts;
-    if (hosts->len == 0 || list_last(hosts) != host)
-        list_add(hosts, host);
+    table->last = next_row(table, cells);
+    if (list_last(table->last->hosts) != host)
+        list_add(table->last->hosts, host);
 }
 
 guint table_hosts_from(const Table *table, guint first)

@@ -5,15 +5,17 @@
 
 #include <stdio.h>
 
-typedef struct {
+typedef struct Row {
     GPtrArray *hosts; /* names */
     GPtrArray *cells;
+    struct Row *next; /* the row that a host was added to after this one, last time */
 } Row;
 
 typedef struct {
     GPtrArray *columns; /* the titles after that of the hosts */
     GPtrArray *rows;
     GHashTable *by_cells;
+    Row *last; /* that a host was added to */
 } Table;
 
 /* `columns` are split at blanks. */

@@ -118,8 +118,10 @@ bool request_add_defaults(Request *request, GError **error)
     return add_default_arguments(request, error);
 }
 
-GPtrArray *request_host_env(const Request *request, const Host *host)
+const GPtrArray *request_host_env(const Request *request, const Host *host)
 {
+    if (host->config->env->len == 0)
+        return &EMPTY_LIST;
     GPtrArray *entries = pool_list();
     FOR_EACH (const Entry, entry, host->config->env)
         if (!(host->local && outranks_ini(entry->name)) &&

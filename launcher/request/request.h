@@ -44,7 +44,7 @@ const Entry *request_in_effect(const Entry *entry);
 /* NCCL_*, UCX_* and the like, which gpirun hands from the caller to all hosts. */
 bool request_forwards(const char *variable);
 /* The [host] variables that neither -x nor the caller's own communication settings outrank. */
-GPtrArray *request_host_env(const Request *request, const Host *host);
+const GPtrArray *request_host_env(const Request *request, const Host *host);
 
 /* bad_hosts.c */
 void request_leave_out_drained(const Request *request, Report *report);

@@ -32,9 +32,8 @@ enum { MOST_MODELS = 64 };
 typedef struct {
     const GPtrArray *hosts;
     guint questions;
-    GPtrArray *models;   /* a Host of each kind of CPU */
-    GPtrArray *no_facts; /* stands for every empty list */
-    Node *node;          /* the record being read; NULL once it is damaged */
+    GPtrArray *models; /* a Host of each kind of CPU */
+    Node *node;        /* the record being read; NULL once it is damaged */
 } Reader;
 
 static void **place_of(Node *node, FactKind kind)
@@ -42,11 +41,11 @@ static void **place_of(Node *node, FactKind kind)
     return (void **)((char *)node + PLACES[kind].offset);
 }
 
-static Node *node_new(const Reader *reader)
+static Node *node_new(void)
 {
     Node *node = pool_new(Node);
     for (FactKind kind = 0; kind < FACT_KINDS; kind++)
-        *place_of(node, kind) = PLACES[kind].is_list ? reader->no_facts : NULL;
+        *place_of(node, kind) = PLACES[kind].is_list ? (void *)&EMPTY_LIST : NULL;
     return node;
 }
 
@@ -58,7 +57,7 @@ static bool add_fact(const Reader *reader, char *line)
         return false;
     void *fact = memcpy(pool_new_n(char, record_size(kind)), &parsed, record_size(kind));
     void **place = place_of(reader->node, kind);
-    if (*place == reader->no_facts)
+    if (*place == &EMPTY_LIST)
         *place = pool_list();
     if (PLACES[kind].is_list)
         list_add(*place, fact);
@@ -102,7 +101,7 @@ static void finish_node(Reader *reader, const char *rank_text)
 static void read_line(Reader *reader, char *line)
 {
     if (*line == 'h' && g_str_has_prefix(line, "host "))
-        reader->node = node_new(reader);
+        reader->node = node_new();
     else if (reader->node && *line == 'e' && g_str_has_prefix(line, "end "))
         finish_node(reader, line + strlen("end "));
     else if (reader->node && !add_fact(reader, line))
@@ -111,13 +110,12 @@ static void read_line(Reader *reader, char *line)
 
 GPtrArray *nodes_read(char *output, const char *mark, const GPtrArray *hosts, guint questions)
 {
-    Reader reader = {hosts, questions, pool_list(), pool_list(), NULL};
+    Reader reader = {hosts, questions, pool_list(), NULL};
     size_t mark_length = strlen(mark);
     FOR_EACH (Host, host, hosts)
         host->node = NULL;
-    for (char *line; (line = record_cut(&output, '\n'));) {
-        if (output && output - line > 1 && output[-2] == '\r')
-            output[-2] = '\0';
+    for (char *line = output, *end; (end = strchr(line, '\n')); line = end + 1) {
+        *(end > line && end[-1] == '\r' ? end - 1 : end) = '\0';
         /* A banner without a final newline, or mpirun's own tag, may stand before the mark. */
         char *marked = strncmp(line, mark, mark_length) == 0 ? line : strstr(line, mark);
         if (marked && marked[mark_length] == ' ')

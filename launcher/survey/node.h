@@ -12,18 +12,18 @@ typedef struct Node {
     const PortFact *port;
     const NcclFact *nccl;
     const StubFact *stub;
-    GPtrArray *variables;
-    GPtrArray *silences;
-    GPtrArray *devices;
-    GPtrArray *gpus;
-    GPtrArray *migs;
-    GPtrArray *processes;
-    GPtrArray *interfaces;
-    GPtrArray *reaches;
-    GPtrArray *names;
-    GPtrArray *rdma;
-    GPtrArray *programs;
-    GPtrArray *libraries;
+    const GPtrArray *variables;
+    const GPtrArray *silences;
+    const GPtrArray *devices;
+    const GPtrArray *gpus;
+    const GPtrArray *migs;
+    const GPtrArray *processes;
+    const GPtrArray *interfaces;
+    const GPtrArray *reaches;
+    const GPtrArray *names;
+    const GPtrArray *rdma;
+    const GPtrArray *programs;
+    const GPtrArray *libraries;
     const Host *caller; /* the host that tried this one's addresses; or NULL */
 } Node;
 

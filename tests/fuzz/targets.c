@@ -20,7 +20,7 @@ typedef struct {
 
 static HostTable *new_table(void)
 {
-    Config config = {pool_list()};
+    Config config = *config_new();
     return host_table_new(pool_copy(&config), false, false);
 }
 
@@ -69,7 +69,7 @@ static void fuzz_dash_host(Input input)
 
 static void fuzz_ini(Input input)
 {
-    Config config = {pool_list()};
+    Config config = *config_new();
     g_autoptr(GError) error = NULL;
     if (!ini_read(input.path, config.sections, &error)) {
         g_assert_true(g_str_has_prefix(error->message, input.path));

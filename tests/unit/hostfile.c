@@ -6,7 +6,7 @@
 /* It looks no name up. */
 static HostTable *new_table(void)
 {
-    Config config = {pool_list()};
+    Config config = *config_new();
     return host_table_new(pool_copy(&config), false, false);
 }
 

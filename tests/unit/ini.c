@@ -3,7 +3,7 @@
 
 static const Config *config_from(const char *text, GError **error)
 {
-    Config config = {pool_list()};
+    Config config = *config_new();
     return ini_read(file_with(text), config.sections, error) ? pool_copy(&config) : NULL;
 }
 
