@@ -208,13 +208,13 @@ static bool add_entry(Reader *reader, const char *key, GError **error)
                               "cannot hold $, `, \" or \\");
 }
 
-/* Text pasted from a web page has no-break spaces. Only after a quote may one be meant. */
+/* Only after a quote may a no-break space be meant. */
 static char *with_plain_spaces(char *line)
 {
     const char *quote = line + strcspn(line, "\"'");
     char *to = line;
     for (const char *from = line; *from; from++) {
-        bool no_break = from < quote && from[0] == '\xc2' && from[1] == '\xa0';
+        bool no_break = from < quote && input_is_no_break_space(from);
         from += no_break;
         *to++ = (char)(no_break ? ' ' : *from);
     }

@@ -75,6 +75,13 @@ bool input_count(const char *text, int max, int *count)
     return true;
 }
 
+bool input_leading_count(const char *text, int max, int *count)
+{
+    text += strspn(text, " \t");
+    text += *text == '+';
+    return input_count(pool_prefix(text, strspn(text, G_CSET_DIGITS)), max, count);
+}
+
 bool input_is_variable_name(const char *text)
 {
     return *text && !g_ascii_isdigit(*text) &&

@@ -19,7 +19,15 @@ GPtrArray *input_lines(const char *path, GError **error);
 
 /* Reads a decimal number from 0 to `max`, and nothing else. */
 bool input_count(const char *text, int max, int *count);
+/* The digits that `text` starts with, as mpirun reads "2.0" or "2x". */
+bool input_leading_count(const char *text, int max, int *count);
 bool input_is_variable_name(const char *text);
+
+/* Text pasted from a web page has these, of two bytes each. */
+static inline bool input_is_no_break_space(const char *text)
+{
+    return text[0] == '\xc2' && text[1] == '\xa0';
+}
 
 /* "; did you mean 'x'?" for the nearest of `names`, or "" when none is near. */
 const char *input_suggestion(const char *typed, const GPtrArray *names);

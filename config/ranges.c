@@ -79,6 +79,10 @@ static const char *name_at(const GPtrArray *parts, guint64 index, guint64 count)
 /* Both limits are checked before any name is built. */
 bool ranges_expand(const char *pattern, GPtrArray *names, GError **error)
 {
+    if (!strchr(pattern, '[') && strlen(pattern) <= MAX_NAME_BYTES && names->len < MAX_HOSTS) {
+        list_add(names, pool_text(pattern));
+        return true;
+    }
     GPtrArray *parts = pool_list();
     guint64 count = 1;
     size_t longest = 0;
@@ -107,26 +111,29 @@ static int stem_length(const char *name)
     return (int)length;
 }
 
+/* Padding stays as it is, though the number may outgrow it. */
+static void count_up(GString *name, int stem)
+{
+    int digit = (int)name->len - 1;
+    for (; digit >= stem && name->str[digit] == '9'; digit--)
+        name->str[digit] = '0';
+    if (digit >= stem)
+        name->str[digit]++;
+    else
+        g_string_insert_c(name, stem, '1');
+}
+
 /* How many names from `first` on count up by one. */
 static guint run_length(const GPtrArray *names, guint first)
 {
-    const char *name = names->pdata[first];
-    int stem = stem_length(name);
-    int number;
-    guint length = 1;
-    if (!input_count(name + stem, MAX_NUMBER, &number))
-        return length;
-    for (; first + length < names->len; length++) {
-        const char *next = names->pdata[first + length];
-        if (stem_length(next) != stem || strncmp(next, name, (size_t)stem) != 0 ||
-            strtol(next + stem, NULL, 10) != number + (long)length)
-            break;
-        /* Padding stays as it is, though the number may outgrow it. */
-        size_t width = strlen(name + stem);
-        if (strlen(next + stem) < width || (strlen(next + stem) > width && next[stem] == '0'))
-            break;
-    }
-    return length;
+    int stem = stem_length(names->pdata[first]);
+    g_autoptr(GString) expected = g_string_new(names->pdata[first]);
+    if (!input_count(expected->str + stem, MAX_NUMBER, &(int){0}))
+        return 1;
+    guint end = first;
+    for (; end < names->len && g_str_equal(names->pdata[end], expected->str); end++)
+        count_up(expected, stem);
+    return end - first;
 }
 
 const char *ranges_summary(const GPtrArray *names)

@@ -75,7 +75,7 @@ static bool needs_survey(const Request *request)
     return has_use && !job_has_option(request->job, ROLE_UNCHECKED);
 }
 
-static int show_plan(const Plan *plan, const Command *command, const Report *report)
+int launch_show(const Plan *plan, const Command *command, const Report *report)
 {
     if (report->json) {
         json_t *document = report_json(report);
@@ -102,7 +102,7 @@ int launch_job(Request *request, Report *report)
     if (!command || report_refuses(report))
         return launch_give_up(report, EXIT_REFUSED);
     if (request->settings->dry_run)
-        return show_plan(plan, command, report);
+        return launch_show(plan, command, report);
 
     /* A scheduler may hold the job's step back until the survey's has ended. */
     if (request->job->allocation)

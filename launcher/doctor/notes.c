@@ -101,7 +101,8 @@ Notes notes_from_ranks(const Plan *plan, const char *tools, const GPtrArray *wor
 {
     const GPtrArray *hosts = plan_used_hosts(plan);
     for (guint i = 0; i < hosts->len; i++)
-        plan_set(hosts->pdata[i], HOST_VARIABLE, pool_printf("%u", i), "for the self-test");
+        plan_set(hosts->pdata[i], HOST_VARIABLE, pool_number((int)i), "for the self-test")
+            ->distinct = true;
     Plan test = *plan;
     test.job = job_running(plan->job, tools, words);
     ProbeJob job = {.request = plan->request, .command = plan_command(&test, tools, report)};

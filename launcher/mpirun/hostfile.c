@@ -32,7 +32,7 @@ typedef struct {
 /* Blanks out the comments; one in C style may span lines. */
 static void strip_comments(char *line, bool *in_comment)
 {
-    for (char *c = line; *c; c++) {
+    for (char *c = *in_comment ? line : line + strcspn(line, "#/"); *c; c++) {
         if (!*in_comment && (*c == '#' || g_str_has_prefix(c, "//"))) {
             *c = '\0';
             return;
@@ -51,7 +51,7 @@ static GPtrArray *split_words(char *line)
 {
     char *to = line;
     for (const char *from = line; *from; from++) {
-        bool no_break = g_str_has_prefix(from, "\xc2\xa0");
+        bool no_break = input_is_no_break_space(from);
         bool blank = no_break || g_ascii_isspace(*from);
         from += no_break;
         if (*from == '=' && to > line && to[-1] == ' ')
@@ -184,7 +184,7 @@ static bool read_line(Reader *reader, char *text, GError **error)
     if (!text[strspn(text, " \t")])
         return true; /* before any memory is spent on it */
     const GPtrArray *words = split_words(text);
-    GPtrArray *logins = pool_list();
+    g_autoptr(GPtrArray) logins = list_scratch(NULL);
     Line line = {0};
     if (words->len == 0)
         return true;

@@ -157,7 +157,7 @@ static bool parse_slots(const char *count, Share *share, GError **error)
 {
     bool all_cores = count && (g_str_equal(count, "*") || g_str_equal(count, "auto"));
     *share = (Share){.slots = all_cores ? ALL_CORES : 1, .counted = count && !all_cores};
-    return !share->counted || input_count(count, MAX_RANKS, &share->slots) ||
+    return !share->counted || input_leading_count(count, MAX_RANKS, &share->slots) ||
            input_error(error, "'%s' is not a slot count", count);
 }
 

@@ -9,8 +9,9 @@ static bool read_np(Context *context, Flavor flavor, GError **error)
         return true;
     const Option *option = typed->pdata[flavor == ORTE ? typed->len - 1 : 0];
     context->np_auto = g_ascii_strcasecmp(option->values[0], "auto") == 0;
-    g_autofree char *count = g_strstrip(g_strdup(option->values[0])); /* as `wc -l` may pad it */
-    return context->np_auto || input_count(count + (*count == '+'), MAX_RANKS, &context->np) ||
+    /* An empty count, as from -np "$UNSET", is none. */
+    return context->np_auto || !*option->values[0] ||
+           input_leading_count(option->values[0], MAX_RANKS, &context->np) ||
            input_error(error, "%s takes a number up to %d, or 'auto', not '%s'", option->spelling,
                        MAX_RANKS, option->values[0]);
 }

@@ -48,16 +48,21 @@ static char *directive_for(const Variable *variable)
 }
 
 static void add_host(Directives *directives, const char *key, const HostPlan *host,
-                     GHashTable *shared, bool distinct)
+                     GHashTable *shared)
 {
     g_autoptr(GPtrArray) words = list_scratch(g_free);
-    if (host->max_ranks != UNSET && !distinct)
+    if (host->max_ranks != UNSET)
         list_add(words, g_strconcat("--max-ranks=", pool_number(host->max_ranks), NULL));
-    if (host->cpus && !distinct)
+    if (host->cpus)
         list_add(words, g_strconcat("--cpus=", host->cpus, NULL));
-    FOR_EACH (const Variable, variable, host->variables)
-        if (variable->distinct == distinct && !g_hash_table_contains(shared, variable->name))
+    FOR_EACH (const Variable, variable, host->variables) {
+        if (g_hash_table_contains(shared, variable->name))
+            continue;
+        if (variable->distinct)
+            directives_add_own(directives, key, variable->name, variable->value);
+        else
             list_add(words, directive_for(variable));
+    }
     directives_add(directives, key, words);
 }
 
@@ -72,26 +77,15 @@ static bool names_tell_hosts_apart(const Plan *plan)
     return true;
 }
 
-static GPtrArray *grouped_directives(const Plan *plan, GHashTable *shared, bool by_name,
-                                     bool distinct)
-{
-    Directives *directives = directives_new();
-    FOR_EACH (const HostPlan, host, plan->hosts)
-        add_host(directives, by_name ? host->node->host->name : host->node->host->machine, host,
-                 shared, distinct);
-    return directives_words(directives);
-}
-
 static GPtrArray *step_words(const Plan *plan, const char *tools, GHashTable *shared)
 {
     bool by_name = names_tell_hosts_apart(plan);
-    GPtrArray *words = grouped_directives(plan, shared, by_name, false);
-    g_ptr_array_insert(words, 0, pool_printf("%s/gpirun-rank", tools));
-    /* GROUP_RANK would put each host in a group of its own, so it gets its own round. */
-    if (plan->request->settings->torch) {
-        list_add(words, "--all");
-        list_extend(words, grouped_directives(plan, shared, by_name, true));
-    }
+    Directives *directives = directives_new();
+    FOR_EACH (const HostPlan, host, plan->hosts)
+        add_host(directives, by_name ? host->node->host->name : host->node->host->machine, host,
+                 shared);
+    GPtrArray *words = list_of(pool_concat(tools, "/gpirun-rank"));
+    list_extend(words, directives_words(directives));
     return words;
 }
 

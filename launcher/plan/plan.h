@@ -26,7 +26,7 @@ typedef struct {
     const char *value;
     const char *why;
     bool optional; /* the job runs right without it */
-    bool distinct; /* no two hosts have the same value */
+    bool distinct; /* a number that no two hosts share */
 } Variable;
 
 typedef struct {

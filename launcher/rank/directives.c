@@ -11,11 +11,13 @@ typedef struct {
 struct Directives {
     GPtrArray *groups;
     GHashTable *by_words;
+    GPtrArray *own_names;
+    GHashTable *own_values; /* for each of those, a list of "HOST#NUMBER" */
 };
 
 Directives *directives_new(void)
 {
-    Directives directives = {pool_list(), pool_map()};
+    Directives directives = {pool_list(), pool_map(), pool_list(), pool_map()};
     return pool_copy(&directives);
 }
 
@@ -36,6 +38,13 @@ void directives_add(Directives *directives, const char *host_key, const GPtrArra
     list_add((group ? group : group_new(directives, joined, words))->keys, host_key);
 }
 
+void directives_add_own(Directives *directives, const char *host_key, const char *name,
+                        const char *number)
+{
+    list_add_new_text(directives->own_names, name);
+    list_add(map_list(directives->own_values, name), pool_concat(host_key, "#", number));
+}
+
 static GPtrArray *common_words(const Directives *directives, const HostGroup *sample)
 {
     GPtrArray *common = pool_list();
@@ -49,17 +58,18 @@ static GPtrArray *common_words(const Directives *directives, const HostGroup *sa
     return common;
 }
 
-static void add_host_keys(GPtrArray *line, const GPtrArray *keys)
+/* "LEADa,b,c", in as many words as that takes. */
+static void add_list(GPtrArray *line, const char *lead, const GPtrArray *items)
 {
-    for (guint done = 0; done < keys->len;) {
-        GString *word = g_string_append(pool_string(), "--on=");
-        for (const char *comma = ""; done < keys->len && word->len < MOST_WORD_BYTES; comma = ",")
-            g_string_append(g_string_append(word, comma), keys->pdata[done++]);
+    for (guint done = 0; done < items->len;) {
+        GString *word = g_string_append(pool_string(), lead);
+        for (const char *comma = ""; done < items->len && word->len < MOST_WORD_BYTES; comma = ",")
+            g_string_append(g_string_append(word, comma), items->pdata[done++]);
         list_add(line, word->str);
     }
 }
 
-static void add_own_words(GPtrArray *line, const HostGroup *group, const GPtrArray *common)
+static void add_group_words(GPtrArray *line, const HostGroup *group, const GPtrArray *common)
 {
     FOR_EACH (const char, word, group->words)
         if (!list_has_text(common, word))
@@ -74,18 +84,21 @@ GPtrArray *directives_words(const Directives *directives)
     GPtrArray *line = pool_list();
     if (!largest)
         return line;
+    FOR_EACH (const char, name, directives->own_names)
+        add_list(line, pool_concat("--by-host=", name, "="),
+                 map_list(directives->own_values, name));
     GPtrArray *common = common_words(directives, largest);
     list_extend(line, common);
     FOR_EACH (const HostGroup, group, directives->groups) {
         if (group == largest)
             continue;
-        add_host_keys(line, group->keys);
-        add_own_words(line, group, common);
+        add_list(line, "--on=", group->keys);
+        add_group_words(line, group, common);
         if (group->words->len == common->len)
             list_add(line, "--nothing");
     }
     if (largest->words->len > common->len)
         list_add(line, "--else");
-    add_own_words(line, largest, common);
+    add_group_words(line, largest, common);
     return line;
 }

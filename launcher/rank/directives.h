@@ -10,4 +10,7 @@ typedef struct Directives Directives;
 Directives *directives_new(void);
 /* Copies `words`. */
 void directives_add(Directives *directives, const char *host_key, const GPtrArray *words);
+/* For a number that each host has to itself, which would leave no two hosts alike. */
+void directives_add_own(Directives *directives, const char *host_key, const char *name,
+                        const char *number);
 GPtrArray *directives_words(const Directives *directives);

@@ -1,8 +1,7 @@
 /* gpirun-rank: the step between mpirun and each rank's program. libc alone, since it runs once for
  * every rank.
  *
- *   gpirun-rank ROUND [--all ROUND]... -- PROGRAM ARGUMENT...
- *   ROUND: DIRECTIVE... [--on=HOST,... DIRECTIVE...]... [--else DIRECTIVE...]
+ *   gpirun-rank DIRECTIVE... [--on=HOST,... DIRECTIVE...]... [--else DIRECTIVE...] -- PROGRAM...
  *
  * A HOST is a host name, a machine id (see machine.h), or '#' and a world rank. A ';' separates the
  * values for local ranks 0, 1, and so on, which repeat when there are more ranks. A word of the
@@ -25,6 +24,16 @@ enum { MAX_CPUS = 8192 };
 static struct utsname host;
 static const char *search_path;
 
+static bool is_this_host(const char *key)
+{
+    static char machine[MACHINE_ID_BYTES];
+    if (*key == '#')
+        return strtol(key + 1, NULL, 10) == variable_number("OMPI_COMM_WORLD_RANK");
+    if (strchr(key, '/') && !*machine)
+        machine_id(machine);
+    return strcmp(key, strchr(key, '/') ? machine : host.nodename) == 0;
+}
+
 static char *own_value(char *values)
 {
     long count = 1;
@@ -45,6 +54,15 @@ static void set_each(char *assignment)
 {
     const char *name = strsep(&assignment, "=");
     setenv(name, own_value(assignment), true);
+}
+
+/* "NAME=HOST#VALUE,HOST#VALUE" */
+static void set_by_host(char *assignment)
+{
+    const char *name = strsep(&assignment, "=");
+    for (char *pair; (pair = strsep(&assignment, ","));)
+        if (is_this_host(strsep(&pair, "#")) && pair)
+            setenv(name, pair, true);
 }
 
 static void copy_variable(char *assignment)
@@ -100,9 +118,10 @@ static const struct {
     const char *prefix;
     void (*apply)(char *value);
 } DIRECTIVES[] = {
-    {"--max-ranks=", guard},     {"--set=", set},        {"--each=", set_each},
-    {"--copy=", copy_variable},  {"--cpus=", bind_cpus}, {"--search=", search_first},
-    {"--nccl-debug=", log_nccl},
+    {"--max-ranks=", guard},     {"--set=", set},
+    {"--each=", set_each},       {"--copy=", copy_variable},
+    {"--cpus=", bind_cpus},      {"--search=", search_first},
+    {"--nccl-debug=", log_nccl}, {"--by-host=", set_by_host},
 };
 
 static void apply(char *word)
@@ -116,16 +135,6 @@ static void apply(char *word)
     }
     fprintf(stderr, "gpirun: error: the gpirun-rank on %s is of another version\n", host.nodename);
     exit(EXIT_REFUSED);
-}
-
-static bool is_this_host(const char *key)
-{
-    static char machine[MACHINE_ID_BYTES];
-    if (*key == '#')
-        return strtol(key + 1, NULL, 10) == variable_number("OMPI_COMM_WORLD_RANK");
-    if (strchr(key, '/') && !*machine)
-        machine_id(machine);
-    return strcmp(key, strchr(key, '/') ? machine : host.nodename) == 0;
 }
 
 static bool lists_this_host(char *keys)
@@ -149,9 +158,6 @@ static char **follow_directives(char **words)
             was_listed |= applies;
         } else if (strcmp(*words, "--else") == 0) {
             applies = !was_listed;
-        } else if (strcmp(*words, "--all") == 0) {
-            applies = true;
-            was_listed = false;
         } else if (applies && strcmp(*words, "--nothing") != 0) {
             apply(*words);
         }

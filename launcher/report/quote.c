@@ -48,8 +48,8 @@ const char *quote_command(const GPtrArray *words)
 
 json_t *quote_for_json(const char *text)
 {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string_nocheck(valid) : json_null();
+    json_t *string = text ? json_string(text) : json_null();
+    return string ? string : json_string_nocheck(pool_take(g_utf8_make_valid(text, -1)));
 }
 
 json_t *quote_list_for_json(const GPtrArray *texts)

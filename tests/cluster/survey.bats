@@ -26,6 +26,12 @@ load helpers
     refused driver-error "CUDA crashed"
 }
 
+@test "the probe creates no CUDA context" {
+    sim n1 context.fault 2
+    launch gpirun -H n1 show
+    silent
+}
+
 @test "an unreachable host is named, or planned around" {
     firewall n2 drop
     launch gpirun --probe-timeout 12 -H n1,n2,n3 show

@@ -45,6 +45,15 @@ documented_options() {
     [[ ! -s wrong ]]
 }
 
+@test "counts are read as loosely as mpirun reads them" {
+    gpus n1=2
+    alike -H n1:2.0 -np '' --bind-to none show
+    ran "0 n1" "1 n1"
+    ((MPI_MAJOR < 5)) || alike -H n1:2 -np 1.0 show
+    launch gpirun -H n1:x show
+    refused bad-hosts "'x' is not a slot count"
+}
+
 @test "either version's spellings work on both" {
     gpus n1=2
     launch gpirun --np=3 -host=n1:2,n2 -bind-to none -map-by slot --x A=1 show A

@@ -1,6 +1,9 @@
 test_program(plan-many bin plan-many plan_many.c)
 target_link_libraries(plan-many launcher)
-add_test(NAME ten-thousand-hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:plan-many>)
+foreach(major 4 5)
+    add_test(NAME ten-thousand-hosts-${major}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:plan-many> ${major})
+endforeach()
 
 # Past 64 hosts, mpirun's daemons start each other and gpirun shares no connections.
 foreach(prefix ${GPIRUN_TEST_MPI})

@@ -1,8 +1,9 @@
-/* plan-many HOSTS [GPIRUN_OPTION...]: all that a dry run does on the launching host, for a
- * generated survey of HOSTS hosts with 8 GPUs, one in a hundred with 7. Prints the plan, then on
- * stderr the milliseconds and the peak memory that reading, checking, planning and printing took.
- */
+/* plan-many 4|5 HOSTS [GPIRUN_OPTION...]: all that a dry run does on the launching host, under that
+ * Open MPI's rules, for a generated hostfile and survey of HOSTS hosts with 8 GPUs, one in a
+ * hundred with 7. Prints the plan, then on stderr the milliseconds and the peak memory that
+ * reading, checking, planning and printing took. */
 #include "launcher/decide.h"
+#include "launcher/launch.h"
 
 #include <sys/resource.h>
 
@@ -72,36 +73,51 @@ static char *generate_survey(int hosts)
     return pool_keep(text, free);
 }
 
-static Request *read_request(char **options, int hosts, Report *report)
+static const char *generate_hostfile(int hosts)
 {
-    GPtrArray *argv = list_of("gpirun", "-H", pool_printf("gpu[000000-%06d]:8", hosts - 1));
-    while (*options)
-        list_add(argv, *options++);
+    GString *text = pool_string();
+    for (int host = 0; host < hosts; host++)
+        g_string_append_printf(text, "gpu%06d slots=%d\n", host, GPUS);
+    return memory_file_new(text->str, text->len)->path;
+}
+
+static Request *read_request(Flavor flavor, const char *hostfile, char **options, Report *report)
+{
+    GPtrArray *argv = list_add_array(list_of("gpirun", "--hostfile", hostfile), options);
+    /* ORTE would ask the resolver about every name, which is not gpirun's time to measure. */
+    if (flavor == ORTE)
+        list_add(argv, "--do-not-resolve");
     list_add(argv, "true");
     Request *request = request_new(list_to_argv(argv));
-    /* ORTE would ask the resolver about every name, which is not gpirun's time to measure. */
-    static const Runtime RUNTIME = {"mpirun", "mpirun", "/nonexistent", PRRTE};
-    request->runtime = &RUNTIME;
+    request->runtime = pool_copy((&(Runtime){"mpirun", "mpirun", "/nonexistent", flavor}));
     return request_read_settings(request, report) && request_read_job(request, report) ? request
                                                                                        : NULL;
 }
 
+static int dry_run(const Request *request, char *survey, Report *report)
+{
+    if (!request || nodes_read(survey, MARK, job_hosts(request->job), 1)->len)
+        return launch_give_up(report, EXIT_REFUSED);
+    const Plan *plan = decide(request, report);
+    return report_refuses(report)
+               ? launch_give_up(report, EXIT_REFUSED)
+               : launch_show(plan, plan_command(plan, "/usr/libexec/gpirun", report), report);
+}
+
 int main(int argc, char **argv)
 {
-    int hosts = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
+    if (argc < 3)
+        return 2;
+    int hosts = (int)strtol(argv[2], NULL, 10);
+    const char *hostfile = generate_hostfile(hosts);
     char *survey = generate_survey(hosts);
     gint64 start = g_get_monotonic_time();
     Report *report = report_new();
-    const Request *request = read_request(argv + MIN(argc, 2), hosts, report);
-    if (request && nodes_read(survey, MARK, job_hosts(request->job), 1)->len == 0) {
-        const Plan *plan = decide(request, report);
-        if (!report_refuses(report))
-            plan_print(plan, plan_command(plan, "/usr/libexec/gpirun", report), stdout);
-    }
-    report_print(report, stdout);
+    int status = dry_run(read_request(*argv[1] == '4' ? ORTE : PRRTE, hostfile, argv + 3, report),
+                         survey, report);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     fprintf(stderr, "%ld ms, %ld MiB\n", (g_get_monotonic_time() - start) / 1000,
             usage.ru_maxrss >> 10);
-    return report_refuses(report) ? EXIT_REFUSED : 0;
+    return status;
 }

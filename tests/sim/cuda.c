@@ -111,6 +111,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     if (device < 0 || device >= visible_count)
         return CUDA_ERROR_INVALID_DEVICE;
+    sim_misbehave("context.fault");
     *context = (CUcontext)&visible[device];
     return CUDA_SUCCESS;
 }

@@ -4,6 +4,7 @@
  *   cuda.version          as cuDriverGetVersion gives it
  *   cuda.status, nvml.status   what cuInit and nvmlInit return
  *   cuda.fault, nvml.fault     1 hangs in that call, and 2 crashes
+ *   context.fault         the same when a context is created
  *   gpuN.status           what NVML returns for its handle; CUDA passes over such a GPU
  *   gpuN.mode, gpuN.errors, gpuN.fabric   its compute mode, uncorrected errors and fabric state
  *   gpuN.pid              a process on it
