@@ -17,14 +17,12 @@ int launch_give_up(const Report *report, int status)
     return status;
 }
 
-static int become_mpirun(const Runtime *runtime, const Command *command, Report *report)
+static int become_mpirun(const Runtime *runtime, Command *command, Report *report)
 {
     report_print(report, stderr);
+    sharing_hand_over(command);
     FOR_EACH (char, assignment, command->env)
         putenv(assignment);
-    if (sharing_variable(false))
-        putenv((char *)sharing_variable(false));
-    sharing_hand_over();
     fflush(NULL);
     execv(runtime->path, list_to_argv(command->argv));
     report = report_draft(report);
@@ -35,7 +33,7 @@ static int become_mpirun(const Runtime *runtime, const Command *command, Report 
 
 typedef struct {
     const Runtime *runtime;
-    const Command *command;
+    Command *command;
     Report *report;
 } Launch;
 
@@ -45,7 +43,7 @@ static int start_mpirun(const void *data)
     return become_mpirun(launch->runtime, launch->command, launch->report);
 }
 
-static int watch_mpirun(const Plan *plan, const Command *command, const Report *report)
+static int watch_mpirun(const Plan *plan, Command *command, const Report *report)
 {
     report_print(report, stderr);
     Launch launch = {plan->request->runtime, command, report_draft(report)};
@@ -98,7 +96,7 @@ int launch_job(Request *request, Report *report)
     report->lenient = decide_is_uninvited(request);
     const char *tools = needs_survey(request) ? survey_take(request, report) : NULL;
     const Plan *plan = tools ? decide(request, report) : plan_bare(request);
-    const Command *command = report_refuses(report) ? NULL : plan_command(plan, tools, report);
+    Command *command = report_refuses(report) ? NULL : plan_command(plan, tools, report);
     if (!command || report_refuses(report))
         return launch_give_up(report, EXIT_REFUSED);
     if (request->settings->dry_run)

@@ -42,6 +42,10 @@ bool request_settle_bad_hosts(const Request *request, const Report *draft, Repor
     FOR_EACH (Host, host, hosts)
         if (g_hash_table_contains(faulty, host->name))
             leave_out(host, g_hash_table_lookup(faulty, host->name), report);
+    /* These tell of what is done and stays so, which the next try would not find again. */
+    FOR_EACH (Diagnostic, diagnostic, draft->diagnostics)
+        if (diagnostic->code == CODE_SAME_MACHINE || diagnostic->code == CODE_TOOLS_COPIED)
+            list_add(report->diagnostics, diagnostic);
     return true;
 }
 

@@ -72,7 +72,7 @@ static void add_typed_exports(Command *command, const Request *request)
 
 /* The survey's daemons bind nothing and serve one client each. Without device discovery and shared
  * memory they start a fifth sooner. The job's own daemons are left as they are. */
-static void lighten_daemons(Command *command, const Job *job)
+static void lighten_daemons(Command *command, const Job *job, bool shares_ssh)
 {
     static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
                                           ("HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS),
@@ -89,7 +89,7 @@ static void lighten_daemons(Command *command, const Job *job)
     FOR_EACH (const Option, option, job->options)
         is_chosen |= option_is(option, "launch-agent");
     /* Only where mpirun starts every daemon itself, by plain ssh: PRRTE's cannot pass it on. */
-    if (!is_chosen && sharing_variable(true))
+    if (!is_chosen && shares_ssh)
         list_add(command->env,
                  pool_printf("%s=%s %s", mca_launcher_variable(flavor, "orte_launch_agent"),
                              pool_join(agent, " "), flavor == ORTE ? "orted" : "prted"));
@@ -105,9 +105,8 @@ static void add_runtime(Command *command, const Request *request, const GPtrArra
     command_add_hosts(command, list, false);
     list_add_all(command->argv, "-np", pool_printf("%u", hosts->len), "--map-by", "slot",
                  "--rank-by", "slot", "--bind-to", "none", "--stdin", "none");
-    lighten_daemons(command, request->job);
-    if (sharing_variable(true))
-        list_add(command->env, sharing_variable(true));
+    bool shares_ssh = sharing_open(command);
+    lighten_daemons(command, request->job, shares_ssh);
 }
 
 static bool can_probe_directly(const Request *request, const GPtrArray *hosts)

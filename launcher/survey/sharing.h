@@ -6,14 +6,15 @@
  * connections after a refusal never cuts off a running job. */
 #pragma once
 
+#include "launcher/mpirun/command.h"
 #include "launcher/request/request.h"
 
 /* Decides whether to share, and takes a folder if so. */
 void sharing_begin(const Request *request, const GPtrArray *hosts);
-/* The "NAME=value" that makes mpirun share, or NULL. The survey opens connections; the job only
- * uses them, which is also safe on hosts where daemons start other daemons. */
-const char *sharing_variable(bool opens_connections);
-/* Keeps the lock across exec, for as long as the job runs. */
-void sharing_hand_over(void);
+/* Has the survey's command open connections to keep. Returns whether it does. */
+bool sharing_open(Command *command);
+/* Has the job's command use them and open none, which is also safe on hosts where daemons start
+ * other daemons. The lock then lasts across exec, for as long as the job runs. */
+void sharing_hand_over(Command *command);
 /* A kept connection keeps its login's limits and groups, which the user may be about to fix. */
 void sharing_close(void);

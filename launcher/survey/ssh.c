@@ -21,11 +21,6 @@ static const char *chosen_agent(const Job *job)
     return agent ? agent : mca_launcher(job->mca, "orte_rsh_agent");
 }
 
-bool ssh_is_customised(const Job *job)
-{
-    return chosen_agent(job) || mca_launcher(job->mca, "plm_rsh_args");
-}
-
 static GPtrArray *agent_words(const Job *job)
 {
     const GPtrArray *alternatives = pool_split(chosen_agent(job), ":");
@@ -38,10 +33,16 @@ bool ssh_is_the_agent(const Job *job)
     return g_str_equal(basename(agent_words(job)->pdata[0]), "ssh");
 }
 
+GPtrArray *ssh_users_words(const Job *job)
+{
+    GPtrArray *words = agent_words(job);
+    list_extend(words, pool_split(mca_launcher(job->mca, "plm_rsh_args"), " "));
+    return words;
+}
+
 GPtrArray *ssh_command(const Job *job, const Host *host)
 {
-    GPtrArray *argv = agent_words(job);
-    list_extend(argv, pool_split(mca_launcher(job->mca, "plm_rsh_args"), " "));
+    GPtrArray *argv = ssh_users_words(job);
     if (ssh_is_the_agent(job))
         list_add_all(argv, "-x", "-oBatchMode=yes",
                      pool_printf("-oConnectTimeout=%d", CONNECT_SECONDS));

@@ -6,8 +6,8 @@
 
 /* Whether mpirun reaches these hosts by a remote shell rather than through a scheduler. */
 bool ssh_is_used(const Job *job);
-/* Whether the user chose a launch agent or arguments for it. */
-bool ssh_is_customised(const Job *job);
+/* The launch agent, with the arguments that the user chose for it. */
+GPtrArray *ssh_users_words(const Job *job);
 /* Whether the remote shell takes ssh's options. */
 bool ssh_is_the_agent(const Job *job);
 /* The remote shell's command up to the destination, which is its last word. */

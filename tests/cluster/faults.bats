@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Shared ssh connections, and faults in the middle of a launch.
+# shellcheck disable=SC2016 # inner shells expand these
 load helpers
 
 logins_to() {
@@ -20,7 +21,31 @@ logins_for() {
     logins_for 0 gpirun -H n1 show
     [[ $(stat -c %a /tmp/gpirun-ssh-1000-0) == 700 ]]
     logins_for 2 gpirun --ssh-persist 0 -H n1 show
-    logins_for 2 gpirun --mca plm_rsh_args "-p 2222" -H n1 show
+}
+
+@test "the user's ssh arguments are kept, and get connections of their own" {
+    close_connections
+    port=(-H n1 sh -c 'echo "${SSH_CONNECTION##* }"')
+    variable=$([[ $MPI_MAJOR == 4 ]] && echo OMPI_MCA_plm_rsh_args || echo PRTE_MCA_plm_ssh_args)
+    logins_for 1 gpirun --mca plm_rsh_args "-p 2222" "${port[@]}"
+    ran 2222
+    logins_for 0 env "$variable=-p 2222" gpirun "${port[@]}"
+    ran 2222
+    logins_for 0 gpirun --mca plm_rsh_agent "ssh -p 2222" "${port[@]}"
+    ran 2222
+    logins_for 1 gpirun "${port[@]}"
+    ran 22
+    # A kept connection must not stand in for a login that these arguments cannot make.
+    launch gpirun --mca plm_rsh_args -oPubkeyAuthentication=no "${port[@]}"
+    refused ssh-login
+}
+
+@test "arguments that decide on sharing, and another agent, are left alone" {
+    close_connections
+    logins_for 2 gpirun --mca plm_rsh_args -oControlPath=none -H n1 show
+    printf '#!/bin/sh\n[ "$1" = n1 ] && exec ssh "$@"\n' >agent
+    chmod +x agent
+    logins_for 2 gpirun --mca plm_rsh_agent "$PWD/agent" -H n1 show
 }
 
 @test "the user's own sharing is kept" {
@@ -157,7 +182,6 @@ EOF
     silent
 }
 
-# shellcheck disable=SC2016 # expanded by the inner shell
 @test "a read-only home, and a full or read-only /tmp" {
     close_connections
     on head mount -n --bind -o ro "$HOME" "$HOME"

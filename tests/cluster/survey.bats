@@ -37,9 +37,9 @@ load helpers
     launch gpirun --probe-timeout 12 -H n1,n2,n3 show
     refused host-unreachable "seen: n2: "
     nothing_left
-    launch gpirun --probe-timeout 12 --skip-bad-hosts -H n1,n2,n3 show
+    launch gpirun --probe-timeout 12 --skip-bad-hosts -H "n1,n2,n3,$(address n3)" show
     ran "0 n1" "1 n3"
-    said "note[host-skipped]" "n2: host-unreachable"
+    said "note[host-skipped]" "n2: host-unreachable" "note[same-machine]"
 }
 
 @test "SIGINT, SIGTERM and SIGKILL during the survey leave nothing behind" {
