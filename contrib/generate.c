@@ -77,11 +77,8 @@ static GPtrArray *mpirun_spellings(void)
 {
     GPtrArray *spellings = pool_list();
     const GPtrArray *names = option_names();
-    FOR_EACH (const char, name, names) {
-        const char *spelling = pool_printf("%s%s", strlen(name) <= 2 ? "-" : "--", name);
-        if (!list_has_text(spellings, spelling))
-            list_add(spellings, spelling);
-    }
+    FOR_EACH (const char, name, names)
+        list_add_new_text(spellings, pool_concat(strlen(name) <= 2 ? "-" : "--", name));
     return spellings;
 }
 
