@@ -32,7 +32,9 @@ const char *mca_system_folder(const Runtime *runtime, Flavor part)
 {
     if (!g_str_equal(runtime->prefix, "/usr"))
         return pool_printf("%s/etc", runtime->prefix);
-    return part == ORTE ? "/etc/openmpi" : "/etc/prte";
+    /* Debian 13 packages PRRTE as a part of Open MPI. */
+    return part == PRRTE && g_file_test("/etc/prte", G_FILE_TEST_IS_DIR) ? "/etc/prte"
+                                                                         : "/etc/openmpi";
 }
 
 static char *unquote(char *value)
@@ -87,7 +89,7 @@ static GHashTable *read_files(const Runtime *runtime, Flavor part, const GPtrArr
 const Mca *mca_read(const Runtime *runtime, const GPtrArray *options)
 {
     Mca mca = {runtime->flavor, options_with(options, ROLE_MCA), NULL,
-               read_files(runtime, ORTE, options)};
+               read_files(runtime, ORTE, options), runtime->quirks & QUIRK_READS_OMPI_MCA};
     mca.launcher_files =
         runtime->flavor == ORTE ? mca.library_files : read_files(runtime, PRRTE, options);
     return pool_copy(&mca);
@@ -103,6 +105,20 @@ static const char *typed_value(const Mca *mca, const char *name)
     return value;
 }
 
+static const char *untyped_library_value(const Mca *mca, const char *name)
+{
+    const char *value = g_getenv(mca_launcher_variable(ORTE, name));
+    return value ? value : g_hash_table_lookup(mca->library_files, name);
+}
+
+/* By PRRTE's name for the parameter, or for some by ORTE's. */
+static const char *borrowed_value(const Mca *mca, const char *name, const char *own_name)
+{
+    const char *value = untyped_library_value(mca, own_name);
+    bool is_translated = g_str_has_prefix(name, "plm_rsh_") || g_str_has_prefix(name, "orte_");
+    return !value && is_translated ? untyped_library_value(mca, name) : value;
+}
+
 const char *mca_launcher(const Mca *mca, const char *name)
 {
     const char *own_name = launcher_name(mca->flavor, name);
@@ -111,6 +127,8 @@ const char *mca_launcher(const Mca *mca, const char *name)
     if (!value && g_str_has_prefix(name, "plm_rsh_"))
         value = typed_value(mca, name);
     value = value ? value : g_getenv(mca_launcher_variable(mca->flavor, name));
+    if (!value && mca->launcher_reads_library)
+        value = borrowed_value(mca, name, own_name);
     return value ? value : g_hash_table_lookup(mca->launcher_files, own_name);
 }
 
@@ -124,6 +142,5 @@ bool mca_launcher_is_on(const Mca *mca, const char *name)
 const char *mca_library(const Mca *mca, const char *name)
 {
     const char *value = typed_value(mca, name);
-    value = value ? value : g_getenv(pool_printf("OMPI_MCA_%s", name));
-    return value ? value : g_hash_table_lookup(mca->library_files, name);
+    return value ? value : untyped_library_value(mca, name);
 }

@@ -8,6 +8,7 @@ typedef struct {
     const GPtrArray *options;
     GHashTable *launcher_files;
     GHashTable *library_files;
+    bool launcher_reads_library; /* its variables and files, that is */
 } Mca;
 
 const Mca *mca_read(const Runtime *runtime, const GPtrArray *options);

@@ -46,6 +46,7 @@ static Mapping with_defaults(const Job *job, Mapping mapping)
     mapping.overload |=
         mapping.may_overload && options_with(last->segment->options, ROLE_BIND_TO)->len == 0;
     rules_of(job)->fill_defaults(&mapping);
+    mapping.overload |= !mapping.binds && job->runtime->quirks & QUIRK_OVERLOADS_CPUS;
     return mapping;
 }
 
@@ -117,7 +118,8 @@ static void offer_seat(Prediction *prediction, Seat *seat, int offered, bool nol
         return;
     if (seat_room(seat) > 0)
         seat->offered = offered;
-    list_add(prediction->mapper.seats, seat);
+    bool goes_first = seat->host->local && prediction->job->runtime->quirks & QUIRK_STARTS_ON_LOCAL;
+    g_ptr_array_insert(prediction->mapper.seats, goes_first ? 0 : -1, seat);
 }
 
 /* ORTE takes a context's hosts in the pool's order, PRRTE as they were written. */
@@ -283,6 +285,24 @@ static void record_groups(Prediction *prediction, const Context *context)
     }
 }
 
+/* All contexts' ranks together. Going round the hosts, each keeps its turn even once it has no
+ * rank left; the gaps that this leaves hang or crash mpirun. */
+static void renumber_by_host(Prediction *prediction)
+{
+    Mapper *mapper = &prediction->mapper;
+    GPtrArray *rank_hosts = prediction->placement->rank_hosts;
+    gint64 turn = 0;
+    FOR_EACH (Seat, seat, mapper->mapped) {
+        seat->placed = prediction->placement->ranks_on[seat->host->index];
+        gint64 last_rank = turn++ + (gint64)(seat->placed - 1) * mapper->mapped->len;
+        mapper->failed |= mapping_is_cyclic(&mapper->mapping) && last_rank >= rank_hosts->len;
+    }
+    if (prediction->job->contexts->len == 1)
+        return;
+    g_ptr_array_set_size(rank_hosts, 0);
+    number_ranks(prediction, mapper->mapped, rank_hosts);
+}
+
 static bool binds_by_default(const Prediction *prediction)
 {
     const Mapping *mapping = &prediction->job->mapping;
@@ -338,6 +358,8 @@ const Placement *placement_predict(const Job *job)
         (job_is_placed_by_hand(job) ? map_by_hand : map_by_rules)(&prediction, context, sizes[i]);
         record_groups(&prediction, context);
     }
+    if (job->runtime->quirks & QUIRK_NUMBERS_BY_HOST && !job_is_placed_by_hand(job))
+        renumber_by_host(&prediction);
     judge(&prediction);
     FOR_EACH (const Seat, seat, prediction.pool)
         g_free(seat->busy);

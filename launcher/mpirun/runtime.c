@@ -2,6 +2,7 @@
 
 #include "config/input.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -21,7 +22,8 @@ static const char *ask_version(const char *path)
 
 const char *runtime_version(const Runtime *runtime)
 {
-    return ask_version(runtime->path);
+    const char *line = ask_version(runtime->path);
+    return line ? line : "";
 }
 
 const char *runtime_release(const Runtime *runtime)
@@ -48,6 +50,47 @@ static Flavor flavor_of_layout(const char *folder, const char *file)
     return is_mpirun && g_file_test(prterun, G_FILE_TEST_EXISTS) ? PRRTE : OTHER_MPI;
 }
 
+/* The last numbers of the releases that ended each quirk. */
+static const struct {
+    Quirk quirk;
+    int prrte;    /* 3.0.N */
+    int open_mpi; /* 5.0.N, which brings that PRRTE unless it was built with another */
+} QUIRK_ENDS[] = {
+    {QUIRK_OVERLOADS_CPUS, 6, 4},
+    {QUIRK_READS_OMPI_MCA, 7, 6},
+    {QUIRK_NUMBERS_BY_HOST, 9, 8},
+    {QUIRK_STARTS_ON_LOCAL, 13, 10},
+};
+
+/* The number after `lead` in `text`; without one, a release later than any. */
+static long number_after(const char *text, const char *lead)
+{
+    const char *found = strstr(text, lead);
+    return found ? strtol(found + strlen(lead), NULL, 10) : G_MAXINT;
+}
+
+/* PRRTE's library is named after its release, as in libprrte.so.3.0.8. NULL if it is not here. */
+static const char *find_prrte_library(const char *prefix)
+{
+    glob_t found;
+    glob(pool_concat(prefix, "/{lib,lib64,lib/*-linux-*}/libprrte.so.?"), GLOB_BRACE, NULL, &found);
+    char *library = found.gl_pathc ? pool_keep(realpath(found.gl_pathv[0], NULL), free) : NULL;
+    globfree(&found);
+    return library;
+}
+
+static unsigned quirks_of(const Runtime *runtime)
+{
+    const char *library = find_prrte_library(runtime->prefix);
+    long release = library ? number_after(library, "libprrte.so.3.0.")
+                           : number_after(runtime_version(runtime), "(Open MPI) 5.0.");
+    unsigned quirks = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(QUIRK_ENDS); i++)
+        if (release < (library ? QUIRK_ENDS[i].prrte : QUIRK_ENDS[i].open_mpi))
+            quirks |= QUIRK_ENDS[i].quirk;
+    return quirks;
+}
+
 /* NULL unless `path` can be run and is not gpirun. */
 static const Runtime *identify(const char *path, const char *argv0)
 {
@@ -59,11 +102,12 @@ static const Runtime *identify(const char *path, const char *argv0)
     g_autofree char *folder = g_path_get_dirname(real);
     g_autofree char *file = g_path_get_basename(real);
     Runtime runtime = {path, argv0, pool_take(g_path_get_dirname(folder)),
-                       flavor_of_layout(folder, file)};
+                       flavor_of_layout(folder, file), 0};
     const char *version = runtime.flavor ? "" : ask_version(path);
     if (!version)
         return NULL;
     runtime.flavor = runtime.flavor ? runtime.flavor : flavor_of_version(version);
+    runtime.quirks = runtime.flavor == PRRTE ? quirks_of(&runtime) : 0;
     return pool_copy(&runtime);
 }
 

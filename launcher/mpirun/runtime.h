@@ -6,11 +6,20 @@
 /* Open MPI 4 launches with ORTE, 5 and later with PRRTE. */
 typedef enum { OTHER_MPI = 0, ORTE = 1, PRRTE = 2, BOTH_FLAVORS = ORTE | PRRTE } Flavor;
 
+/* What earlier 5.0 releases do otherwise than the latest. */
+typedef enum {
+    QUIRK_OVERLOADS_CPUS = 1, /* the default binding does not mind more ranks than cores */
+    QUIRK_READS_OMPI_MCA = 2, /* the launcher takes its parameters from the library's sources too */
+    QUIRK_NUMBERS_BY_HOST = 4, /* ranks are numbered across contexts, and can have gaps */
+    QUIRK_STARTS_ON_LOCAL = 8, /* the local host is filled first, wherever it is listed */
+} Quirk;
+
 typedef struct {
     const char *path;
     const char *argv0;  /* absolute only if it was named so, because ORTE then implies --prefix */
     const char *prefix; /* of its installation */
     Flavor flavor;
+    unsigned quirks;
 } Runtime;
 
 /* Set for a `mpirun --version` that gpirun runs. If that turns out to be gpirun again, behind a

@@ -11,6 +11,7 @@ typedef struct {
     bool exact;       /* leaves no spare slots */
     bool by_slot;
     bool shared_last; /* so that a context fills its own hosts before one that it shares */
+    bool in_order;    /* ranks no longer go round the hosts, which uneven counts may rule out */
 } Strategy;
 
 static const Strategy STRATEGIES[] = {
@@ -21,6 +22,7 @@ static const Strategy STRATEGIES[] = {
     {.sets_slots = true, .drops_hosts = true, .exact = true},
     {.sets_slots = true, .drops_hosts = true, .exact = true, .by_slot = true},
     {.sets_slots = true, .drops_hosts = true, .exact = true, .by_slot = true, .shared_last = true},
+    {.sets_slots = true, .drops_hosts = true, .exact = true, .by_slot = true, .in_order = true},
 };
 
 bool placement_fits(const Plan *plan, const Placement *placement, bool physical)
@@ -140,6 +142,8 @@ static const Job *apply(const Plan *plan, const Quotas *quotas, Strategy strateg
     if (strategy.by_slot) {
         job->mapping = mapping_by_slot(&job->mapping);
         job->mapping_rewritten = true;
+        if (strategy.in_order)
+            job->mapping.rank = RANK_SLOT;
     }
     return job;
 }

@@ -13,8 +13,10 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 HOST_FILES = Path("/run/cluster/hosts")
-DEADLINE = 60
-TRIES = 3
+MAJOR, PATCH = int(os.environ["MPI_MAJOR"]), int(os.environ["MPI_PATCH"])
+# Releases before 5.0.10 reject, or hang on, lines that later ones run.
+IS_EARLY_5 = MAJOR == 5 and PATCH < 10
+DEADLINE, TRIES = (15, 2) if IS_EARLY_5 else (60, 3)
 REFUSED = 125
 # Open MPI 5.0 now and then hangs after the last rank, or after an error.
 AFTER_RANKS, AFTER_ERROR = 0.3, 8
@@ -108,3 +110,8 @@ def predict(case, env):
     words = subprocess.run(["predict"] + case.argv(), env=env, capture_output=True, text=True,
                            check=True).stdout.split()
     return [] if words == ["fails"] else words
+
+
+def runs_contexts():
+    """Debian 13's mpirun crashes on any line with a ':'."""
+    return subprocess.run("mpirun -np 1 true : -np 1 true".split(), capture_output=True, check=False).returncode == 0

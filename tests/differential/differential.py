@@ -5,7 +5,6 @@ launch: with random GPU counts, a launch through gpirun keeps the promises of do
 """
 
 import argparse
-import os
 import shelve
 import sys
 from collections import Counter
@@ -19,6 +18,8 @@ def check_model(case, env, plain):
     predicted = bench.predict(case, env)
     if predicted == plain.hosts:
         return "same map" if predicted else "both fail"
+    if bench.IS_EARLY_5 and not plain.hosts:
+        return "only mpirun fails"
     raise promises.Broken(f"predicted: {' '.join(predicted) or 'fails'}")
 
 
@@ -27,6 +28,11 @@ def run_plain(case, env, answers):
     if key not in answers:
         answers[key] = bench.launch(["mpirun"] + case.argv(), env)
     return answers[key]
+
+
+def is_beyond_mpirun(case, runs_contexts):
+    """Before 5.0.10 it ignores --default-hostfile, which gpirun follows."""
+    return (bench.IS_EARLY_5 and "--default-hostfile" in case.argv()) or (len(case.contexts) > 1 and not runs_contexts)
 
 
 def main():
@@ -41,9 +47,13 @@ def main():
 
     answers = shelve.open(arguments.keep) if arguments.keep else shelve.Shelf({})
     tally = Counter()
+    runs_contexts = bench.runs_contexts()
     with answers:
         for seed in range(arguments.seed, arguments.seed + arguments.cases):
-            case = cases.generate(seed, int(os.environ["MPI_MAJOR"]))
+            case = cases.generate(seed, bench.MAJOR)
+            if is_beyond_mpirun(case, runs_contexts):
+                tally["left out"] += 1
+                continue
             env = bench.set_up(case)
             plain = run_plain(case, env, answers)
             try:

@@ -88,8 +88,10 @@ def check_run(case, result, plain):
     ceilings, before = slot_ceilings(case), Counter(plain.hosts)
     for host, ranks in Counter(result.hosts).items():
         require(ranks <= max(ceilings.get(host, 0), before[host]), "slots were passed", result)
-    runs = [len(list(run)) for _, run in itertools.groupby(result.contexts)]
-    require(result.contexts == sorted(result.contexts) and len(runs) == len(case.contexts),
+    # Before 5.0.8, mpirun itself numbers ranks host by host.
+    contexts = sorted(result.contexts) if bench.IS_EARLY_5 and bench.PATCH < 8 else result.contexts
+    runs = [len(list(run)) for _, run in itertools.groupby(contexts)]
+    require(contexts == sorted(contexts) and len(runs) == len(case.contexts),
             "the order of the contexts was not kept", result)
     require(all(context.np in (None, ranks) for context, ranks in zip(case.contexts, runs)),
             "-np was not kept", result)

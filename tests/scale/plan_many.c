@@ -89,7 +89,7 @@ static Request *read_request(Flavor flavor, const char *hostfile, char **options
         list_add(argv, "--do-not-resolve");
     list_add(argv, "true");
     Request *request = request_new(list_to_argv(argv));
-    request->runtime = pool_copy((&(Runtime){"mpirun", "mpirun", "/nonexistent", flavor}));
+    request->runtime = pool_copy((&(Runtime){"mpirun", "mpirun", "/nonexistent", flavor, 0}));
     return request_read_settings(request, report) && request_read_job(request, report) ? request
                                                                                        : NULL;
 }
