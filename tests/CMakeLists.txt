@@ -48,6 +48,12 @@ foreach(prefix ${GPIRUN_TEST_MPI})
     endforeach()
 endforeach()
 
+if(EXISTS ${GPIRUN_DEPS}/ompi5-early/complete)
+    add_test(NAME releases-ompi5-early COMMAND ${CLUSTER} ${PROJECT_BINARY_DIR}
+        ${GPIRUN_DEPS}/ompi5-early 3 env TMPDIR=/run/host bats ${CMAKE_CURRENT_SOURCE_DIR}/cluster/releases.bats)
+    set_tests_properties(releases-ompi5-early PROPERTIES LABELS cluster TIMEOUT 300)
+endif()
+
 # Every other kind of test has a folder with its own CMakeLists.txt.
 file(GLOB kinds CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(kind ${kinds})

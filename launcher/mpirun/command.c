@@ -107,6 +107,13 @@ bool command_replaces_env_list(const Job *job, const Option *option)
            must_extend_env_list(job);
 }
 
+/* Hands mpirun the value in its own environment, and returns the name to ask for it by. */
+static const char *export_by_name(Command *command, const char *export)
+{
+    list_add(command->env, export);
+    return exports_name(export);
+}
+
 /* ORTE repeats MCA values in a remote shell's command, so any but a plain value goes by name. */
 static void extend_env_list(Command *command, const Job *job, const GPtrArray *exports)
 {
@@ -114,11 +121,15 @@ static void extend_env_list(Command *command, const Job *job, const GPtrArray *e
     GPtrArray *items = pool_split(mca_library(job->mca, ENV_LIST), delimiter);
     FOR_EACH (const char, export, exports) {
         bool plain = !strpbrk(export, "\"'`$\\\n ") && !strpbrk(export, delimiter);
-        list_add(items, plain ? export : exports_name(export));
-        if (!plain)
-            list_add(command->env, export);
+        list_add(items, plain ? export : export_by_name(command, export));
     }
     list_add_all(command->argv, "--mca", ENV_LIST, pool_join(items, delimiter));
+}
+
+/* Early 5.0 releases strip a quote from either end of any word. */
+static bool may_lose_quote(const char *word)
+{
+    return *word == '"' || g_str_has_suffix(word, "\"");
 }
 
 void command_add_exports(Command *command, const Job *job, const Context *context,
@@ -131,7 +142,8 @@ void command_add_exports(Command *command, const Job *job, const Context *contex
             list_add(wanted, export);
     if (!must_extend_env_list(job))
         FOR_EACH (const char, export, wanted)
-            list_add_all(command->argv, "-x", export);
+            list_add_all(command->argv, "-x",
+                         may_lose_quote(export) ? export_by_name(command, export) : export);
     else if (!list_has_text(command->argv, ENV_LIST))
         extend_env_list(command, job, wanted);
 }
@@ -168,10 +180,13 @@ static void add_rewritten_counts(GPtrArray *argv, const Job *job, const Context 
         option_write(option, argv);
 }
 
-/* mpirun reads and renames its own options even among the program's arguments. */
-static const char *hide_from_mpirun(const char *word)
+/* mpirun reads and renames its own options even among the program's arguments. The per-rank step
+ * unwraps the word again. */
+static const char *hide_from_mpirun(const char *word, bool is_the_programs)
 {
-    return *word == '%' || (*word == '-' && strlen(word) > 2) ? pool_printf("%%%s", word) : word;
+    bool is_at_risk = *word == '%' || may_lose_quote(word) ||
+                      (is_the_programs && *word == '-' && strlen(word) > 2);
+    return is_at_risk ? pool_concat("%", word, "%") : word;
 }
 
 static void add_bare_program(GPtrArray *argv, const Segment *segment)
@@ -200,7 +215,7 @@ static void add_program_in_shell(GPtrArray *argv, const Segment *segment)
     FOR_EACH (const char, word, segment->argv)
         g_string_append_printf(script, " %s", pool_take(g_shell_quote(word)));
     g_string_append(script, "; case $1 in */*) ;; *) command -v \"$1\" >/dev/null || "
-                            "{ p=./$1; shift; exec \"$p\" \"$@\"; } ;; esac; exec \"$@\"");
+                            "{ p=./$1; shift; exec \"$p\" \"$@\"; } ;; esac; exec \"$@\";");
     list_add_all(argv, "/bin/sh", "-c", script->str);
 }
 
@@ -211,11 +226,11 @@ static void add_stepped_program(GPtrArray *argv, const Segment *segment, Additio
     if (search)
         list_add(argv, pool_printf("--search=%s", search));
     for (guint i = 1; i < additions.step->len; i++)
-        list_add(argv, additions.step->pdata[i]);
+        list_add(argv, hide_from_mpirun(additions.step->pdata[i], false));
     list_add(argv, "--");
     FOR_EACH (const char, word, segment->argv)
         if (!g_ptr_array_find((GPtrArray *)additions.replaced, word, NULL))
-            list_add(argv, hide_from_mpirun(word));
+            list_add(argv, hide_from_mpirun(word, true));
 }
 
 static void add_context(Command *command, const Job *job, const Context *context,

@@ -299,6 +299,7 @@ static void renumber_by_host(Prediction *prediction)
     }
     if (prediction->job->contexts->len == 1)
         return;
+    mapper->mapping.rank_level = mapper->mapping.level;
     g_ptr_array_set_size(rank_hosts, 0);
     number_ranks(prediction, mapper->mapped, rank_hosts);
 }

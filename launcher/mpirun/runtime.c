@@ -50,16 +50,20 @@ static Flavor flavor_of_layout(const char *folder, const char *file)
     return is_mpirun && g_file_test(prterun, G_FILE_TEST_EXISTS) ? PRRTE : OTHER_MPI;
 }
 
-/* The last numbers of the releases that ended each quirk. */
+/* By their last numbers. */
+typedef struct {
+    long first;
+    long last;
+} Releases;
+
 static const struct {
     Quirk quirk;
-    int prrte;    /* 3.0.N */
-    int open_mpi; /* 5.0.N, which brings that PRRTE unless it was built with another */
-} QUIRK_ENDS[] = {
-    {QUIRK_OVERLOADS_CPUS, 6, 4},
-    {QUIRK_READS_OMPI_MCA, 7, 6},
-    {QUIRK_NUMBERS_BY_HOST, 9, 8},
-    {QUIRK_STARTS_ON_LOCAL, 13, 10},
+    Releases prrte;    /* 3.0.N */
+    Releases open_mpi; /* 5.0.N, which brings that PRRTE unless it was built with another */
+} QUIRKS[] = {
+    {QUIRK_OVERLOADS_CPUS, {0, 5}, {0, 3}},   {QUIRK_READS_OMPI_MCA, {0, 6}, {0, 5}},
+    {QUIRK_NUMBERS_BY_HOST, {0, 8}, {0, 7}},  {QUIRK_STARTS_ON_LOCAL, {0, 12}, {0, 9}},
+    {QUIRK_ECHOES_EXPORTS, {10, 11}, {8, 8}},
 };
 
 /* The number after `lead` in `text`; without one, a release later than any. */
@@ -85,9 +89,11 @@ static unsigned quirks_of(const Runtime *runtime)
     long release = library ? number_after(library, "libprrte.so.3.0.")
                            : number_after(runtime_version(runtime), "(Open MPI) 5.0.");
     unsigned quirks = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(QUIRK_ENDS); i++)
-        if (release < (library ? QUIRK_ENDS[i].prrte : QUIRK_ENDS[i].open_mpi))
-            quirks |= QUIRK_ENDS[i].quirk;
+    for (size_t i = 0; i < G_N_ELEMENTS(QUIRKS); i++) {
+        Releases affected = library ? QUIRKS[i].prrte : QUIRKS[i].open_mpi;
+        if (release >= affected.first && release <= affected.last)
+            quirks |= QUIRKS[i].quirk;
+    }
     return quirks;
 }
 

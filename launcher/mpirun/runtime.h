@@ -12,6 +12,7 @@ typedef enum {
     QUIRK_READS_OMPI_MCA = 2, /* the launcher takes its parameters from the library's sources too */
     QUIRK_NUMBERS_BY_HOST = 4, /* ranks are numbered across contexts, and can have gaps */
     QUIRK_STARTS_ON_LOCAL = 8, /* the local host is filled first, wherever it is listed */
+    QUIRK_ECHOES_EXPORTS = 16, /* a line on stderr for each -x */
 } Quirk;
 
 typedef struct {

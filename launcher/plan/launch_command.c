@@ -130,9 +130,11 @@ static void check_size(const Command *command, Report *report)
 Command *plan_command(const Plan *plan, const char *tools, Report *report)
 {
     GPtrArray *exports = list_copy(plan->request->exports);
-    GHashTable *shared = add_shared_variables(plan, exports);
+    bool has_step = plan->placement && job_allows_wrapper(plan->job);
+    bool avoids_exports = has_step && plan->job->runtime->quirks & QUIRK_ECHOES_EXPORTS;
+    GHashTable *shared = avoids_exports ? pool_map() : add_shared_variables(plan, exports);
     Additions additions = {exports, NULL, replaced_words(plan)};
-    if (plan->placement && job_allows_wrapper(plan->job))
+    if (has_step)
         additions.step = step_words(plan, tools, shared);
     else
         warn_of_lost_variables(plan, shared, report);

@@ -4,8 +4,8 @@
  *   gpirun-rank DIRECTIVE... [--on=HOST,... DIRECTIVE...]... [--else DIRECTIVE...] -- PROGRAM...
  *
  * A HOST is a host name, a machine id (see machine.h), or '#' and a world rank. A ';' separates the
- * values for local ranks 0, 1, and so on, which repeat when there are more ranks. A word of the
- * program's command line loses a leading '%', which hid it from mpirun. */
+ * values for local ranks 0, 1, and so on, which repeat when there are more ranks. Any word may
+ * stand between two '%', which hid it from mpirun. */
 #include "launcher/rank/status.h"
 #include "launcher/rank/stderr_keeper.h"
 #include "pmix/basics.h"
@@ -182,16 +182,24 @@ static void describe_command(char **program)
     free(arguments);
 }
 
+static char *unwrap(char *word)
+{
+    if (*word != '%' || !word[1])
+        return word;
+    word[strlen(word) - 1] = '\0';
+    return word + 1;
+}
+
 int main(int argc, char **argv)
 {
     uname(&host);
+    for (int i = 1; i < argc; i++)
+        argv[i] = unwrap(argv[i]);
     char **program = follow_directives(argv + (argc > 0));
     if (!*program) {
         fputs("gpirun-rank is a part of gpirun, which starts it for each rank\n", stderr);
         return EXIT_REFUSED;
     }
-    for (char **word = program; *word; word++)
-        *word += **word == '%';
     describe_command(program);
     char path[PATH_MAX];
     machine_find_program(program[0], search_path, path);

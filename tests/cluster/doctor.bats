@@ -111,6 +111,7 @@ own_ssh_folder() {
 }
 
 @test "Open MPI: a host without the daemon, or with another version" {
+    needs_own_prefix
     mkdir bin
     printf '#!/bin/sh\necho "mpirun (Open MPI) 3.1.6"\n' | tee bin/{mpirun,orted,prted} >/dev/null
     chmod +x bin/*

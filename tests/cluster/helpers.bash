@@ -75,6 +75,25 @@ ran() {
     [[ $status == 0 && $output == "$(printf '%s\n' "$@" | sort -n)" ]]
 }
 
+# alike ARGUMENT...: mpirun and gpirun both succeed, and the ranks print the same.
+alike() {
+    launch mpirun "$@"
+    [[ $status == 0 && -n $output ]]
+    local expected=$output
+    launch gpirun "$@"
+    [[ $status == 0 && $output == "$expected" ]]
+}
+
+# needs_contexts: skips the rest of a test where mpirun crashes on any ':', as Debian 13's does.
+needs_contexts() {
+    timeout -k 2 40 mpirun -np 1 true : -np 1 true || skip "this mpirun cannot run several contexts"
+}
+
+# needs_own_prefix: Open MPI 5 starts its daemon by a full path, which a test hides with its folder.
+needs_own_prefix() {
+    [[ $MPI_MAJOR == 4 || $MPI_PREFIX != /usr ]] || skip "/usr/bin cannot be hidden"
+}
+
 silent() {
     [[ $status == 0 && -z $stderr ]]
 }

@@ -63,6 +63,7 @@ END
     launch gpirun --hostfile hosts -np 2 sh -c 'echo "$OMPI_COMM_WORLD_RANK ${SSH_CONNECTION##* }"'
     ran "0 2222" "1 22"
     said "note[rewritten]"
+    needs_contexts
     launch gpirun -H tester@n1:2 -np 1 show : -H tester@n2:2 -np 1 show
     ran "0 n1" "1 n2"
 }

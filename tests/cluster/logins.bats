@@ -52,6 +52,7 @@ daemon() {
 }
 
 @test "Open MPI is missing on a host" {
+    needs_own_prefix
     if [[ $MPI_PREFIX == /usr ]]; then
         mkdir bin
         ln -s /usr/bin/{uname,cat,readlink,head} bin

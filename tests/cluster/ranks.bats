@@ -44,6 +44,7 @@ MASK=CUDA_VISIBLE_DEVICES
 }
 
 @test "masks that differ between contexts are left alone" {
+    needs_contexts
     gpus n1=2
     launch gpirun -np 1 -H n1:2 -x $MASK=1 show $MASK : -np 1 -H n1:2 -x $MASK=0 show $MASK
     ran "0 n1 1" "1 n1 0"

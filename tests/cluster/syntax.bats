@@ -3,15 +3,6 @@
 # shellcheck disable=SC2016 # the ranks' own shells expand these
 load helpers
 
-# alike ARGUMENT...: mpirun and gpirun both succeed, and the ranks print the same.
-alike() {
-    launch mpirun "$@"
-    [[ $status == 0 && -n $output ]]
-    local expected=$output
-    launch gpirun "$@"
-    [[ $status == 0 && $output == "$expected" ]]
-}
-
 # The arguments of mpirun's command, with no survey.
 command_for() {
     launch gpirun --gpus-per-rank 0 --dry-run --json "$@"
@@ -93,11 +84,13 @@ documented_options() {
 }
 
 @test "repeated -np and -x, and -x across contexts, keep this version's meaning" {
+    needs_contexts
     gpus head=4
     alike -H head:4 --bind-to none -np 1 -np 2 -x A=1 -x A=2 show A B : : -np 1 -x B=3 show A B
 }
 
 @test "a rewrite keeps each context's program, variables, folder and MPI_APPNUM" {
+    needs_contexts
     gpus n2=2
     launch gpirun -H n1:4,n2:4 -np 2 spawner : -np 1 spawner
     ran "0 n1 app 0" "1 n2 app 0" "2 n2 app 1"
@@ -107,6 +100,7 @@ documented_options() {
 }
 
 @test "a context may be a CPU program, and may repeat an option of the runtime" {
+    needs_contexts
     gpus head=0
     launch gpirun --gpus-per-rank 0 --prefix "$MPI_PREFIX" -H head -np 1 show : \
         --gpus-per-rank 1 --prefix "$MPI_PREFIX" -H n1 -np 1 show CUDA_VISIBLE_DEVICES
@@ -114,6 +108,7 @@ documented_options() {
 }
 
 @test "--app files are read as this version reads them, and fitted" {
+    needs_contexts
     gpus head=2 n1=2
     printf '%s\n' '-np 1 -x A=1 show A' '-np 1 show A B #C' >app
     alike -H n1:2 --bind-to none -x B=2 --app app
@@ -152,11 +147,12 @@ documented_options() {
     printf 'n2\r\nn[1-2]' >hosts
     launch gpirun --hostfile hosts --map-by seq --bind-to none -np 3 show
     ran "0 n2" "1 n1" "2 n2"
-    printf '%s\n' n2 n1 n2 >hosts
-    alike --default-hostfile hosts --map-by seq --bind-to none -np 1 show : -np 2 show
     printf '%s\n' n1 n1 n2 >hosts
     launch gpirun --hostfile hosts --map-by seq -np 2 show
     refused does-not-fit
+    ((MPI_MAJOR < 5 || MPI_PATCH >= 10)) || skip "this mpirun ignores --default-hostfile"
+    printf '%s\n' n2 n1 n2 >hosts
+    alike --default-hostfile hosts --map-by seq --bind-to none -np 1 show : -np 2 show
 }
 
 @test "--nolocal leaves the head out" {

@@ -165,12 +165,14 @@ static const char *check(const Sample *sample, int *outcomes)
     return check_counts(sample, plan);
 }
 
-static void keeps_promises(gconstpointer flavor)
+static void keeps_promises(gconstpointer data)
 {
+    const Runtime *runtime = data;
     int outcomes[OUTCOMES] = {0};
     guint32 cases = g_test_thorough() ? THOROUGH_CASES : QUICK_CASES;
     for (guint32 seed = 0; seed < cases; seed++) {
-        Sample sample = sample_new(seed, (Flavor)GPOINTER_TO_INT(flavor));
+        Sample sample = sample_new(seed, runtime->flavor);
+        sample.quirks = runtime->quirks;
         const char *broken = check(&sample, outcomes);
         if (broken) {
             g_test_message("seed %u, GPUs %d %d %d %d, 2x%d cores: %s: %s", seed, sample.gpus[0],
@@ -194,7 +196,11 @@ int main(int argc, char **argv)
     clearenv(); /* of the caller's scheduler, MCA and gpirun settings */
     g_setenv("HOME", "/nonexistent", true);
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/fit/orte", GINT_TO_POINTER(ORTE), keeps_promises);
-    g_test_add_data_func("/fit/prrte", GINT_TO_POINTER(PRRTE), keeps_promises);
+    g_test_add_data_func("/fit/orte", &(Runtime){.flavor = ORTE}, keeps_promises);
+    g_test_add_data_func("/fit/prrte", &(Runtime){.flavor = PRRTE}, keeps_promises);
+    g_test_add_data_func(
+        "/fit/early-prrte",
+        &(Runtime){.flavor = PRRTE, .quirks = QUIRK_STARTS_ON_LOCAL | QUIRK_NUMBERS_BY_HOST},
+        keeps_promises);
     return g_test_run();
 }

@@ -131,8 +131,11 @@ Plan *sample_plan(const Sample *sample, const char *line, Report *report)
     char **argv;
     g_assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
     Request *request = request_new(pool_keep(argv, (GDestroyNotify)g_strfreev));
-    Runtime runtime = {
-        .path = "mpirun", .argv0 = "mpirun", .prefix = "/nonexistent", .flavor = sample->flavor};
+    Runtime runtime = {.path = "mpirun",
+                       .argv0 = "mpirun",
+                       .prefix = "/nonexistent",
+                       .flavor = sample->flavor,
+                       .quirks = sample->quirks};
     request->runtime = pool_copy(&runtime);
     g_assert_true(request_read_settings(request, report) && request_read_job(request, report));
     survey(sample, job_hosts(request->job));

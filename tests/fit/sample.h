@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     Flavor flavor;
+    unsigned quirks;
     int gpus[HOSTS];
     int cores; /* in each of two packages */
     int fit;
