@@ -76,9 +76,7 @@ static bool needs_survey(const Request *request)
 int launch_show(const Plan *plan, const Command *command, const Report *report)
 {
     if (report->json) {
-        json_t *document = report_json(report);
-        json_object_set_new(document, "plan", plan_json(plan, command));
-        report_print_json(document, stdout);
+        plan_print_json(plan, command, report, stdout);
     } else {
         report_print(report, stderr);
         plan_print(plan, command, stdout);

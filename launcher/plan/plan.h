@@ -100,4 +100,4 @@ GpuRun *plan_rank_gpus(const HostPlan *host);
 
 /* show.c */
 void plan_print(const Plan *plan, const Command *command, FILE *out);
-json_t *plan_json(const Plan *plan, const Command *command);
+void plan_print_json(const Plan *plan, const Command *command, const Report *report, FILE *out);

@@ -109,33 +109,49 @@ static json_t *host_json(const HostPlan *host, const char *slots, json_t *ranks)
                      quote_list_for_json(pool_split(host->cpus, ";")), "variables", variables);
 }
 
-static json_t *hosts_json(const Plan *plan)
+typedef struct {
+    const Plan *plan;
+    const char **slots; /* by host index */
+    json_t **ranks;     /* by host index */
+    guint done;
+} HostSource;
+
+static HostSource host_source(const Plan *plan)
 {
-    g_autofree json_t **ranks = g_new0(json_t *, plan->job->table->all->len);
+    json_t **ranks = pool_new_n(json_t *, plan->job->table->all->len);
     FOR_EACH (const HostPlan, host, plan->hosts)
         ranks[host->host->index] = json_array();
     for (guint rank = 0; plan->placement && rank < plan->placement->rank_hosts->len; rank++)
         json_array_append_new(
             ranks[((const Host *)plan->placement->rank_hosts->pdata[rank])->index],
             json_integer(rank));
-    json_t *hosts = json_array();
-    const char **asked = plan_slots_asked(plan);
-    FOR_EACH (const HostPlan, host, plan->hosts)
-        json_array_append_new(hosts,
-                              host_json(host, asked[host->host->index], ranks[host->host->index]));
-    return hosts;
+    return (HostSource){plan, plan_slots_asked(plan), ranks, 0};
 }
 
-json_t *plan_json(const Plan *plan, const Command *command)
+static json_t *next_host(void *data)
+{
+    HostSource *source = data;
+    if (source->done == source->plan->hosts->len)
+        return NULL;
+    const HostPlan *host = source->plan->hosts->pdata[source->done++];
+    return host_json(host, source->slots[host->host->index], source->ranks[host->host->index]);
+}
+
+void plan_print_json(const Plan *plan, const Command *command, const Report *report, FILE *out)
 {
     json_t *files = json_object();
     FOR_EACH (const MemoryFile, file, command->files)
         json_object_set_new(files, file->path, quote_for_json(file->text));
     const Placement *placement = plan->placement;
-    return json_pack("{sb sb so so so so so so}", "surveyed", placement != NULL, "predicted",
-                     placement && placement->outcome == PLACED, "world_size",
-                     placement ? json_integer(placement->rank_hosts->len) : json_null(), "hosts",
-                     hosts_json(plan), "mpirun", quote_for_json(plan->job->runtime->path),
-                     "command", quote_list_for_json(command->argv), "env",
-                     quote_list_for_json(command->env), "files", files);
+    json_t *document = report_json(report);
+    json_object_set_new(
+        document, "plan",
+        json_pack("{sb sb so so so so so s[]}", "surveyed", placement != NULL, "predicted",
+                  placement && placement->outcome == PLACED, "world_size",
+                  placement ? json_integer(placement->rank_hosts->len) : json_null(), "mpirun",
+                  quote_for_json(plan->job->runtime->path), "command",
+                  quote_list_for_json(command->argv), "env", quote_list_for_json(command->env),
+                  "files", files, "hosts"));
+    HostSource hosts = host_source(plan);
+    report_print_long_json(document, next_host, &hosts, out);
 }

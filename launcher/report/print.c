@@ -185,11 +185,30 @@ json_t *report_json(const Report *report)
     return json_pack("{so}", "diagnostics", all);
 }
 
+static char *text_of(json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII);
+    json_decref(value);
+    return text;
+}
+
 void report_print_json(json_t *document, FILE *out)
 {
-    fprintf(out, "%s\n",
-            (char *)pool_keep(json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII), free));
-    json_decref(document);
+    fprintf(out, "%s\n", (char *)pool_keep(text_of(document), free));
+}
+
+void report_print_long_json(json_t *document, JsonSource *next, void *data, FILE *out)
+{
+    const char *text = pool_keep(text_of(document), free);
+    const char *closing = strrchr(text, ']');
+    fwrite(text, 1, (size_t)(closing - text), out);
+    const char *comma = "";
+    for (json_t *item; (item = next(data)); comma = ",") {
+        char *item_text = text_of(item);
+        fprintf(out, "%s%s", comma, item_text);
+        free(item_text);
+    }
+    fprintf(out, "%s\n", closing);
 }
 
 void report_print(const Report *report, FILE *out)

@@ -73,3 +73,7 @@ void report_print(const Report *report, FILE *out);
 json_t *report_json(const Report *report);
 /* Prints `document` on one line, and frees it. */
 void report_print_json(json_t *document, FILE *out);
+/* The same for a document whose last value is an empty array. `next` makes its items, then NULL;
+ * only one of them is in memory at a time. */
+typedef json_t *JsonSource(void *data);
+void report_print_long_json(json_t *document, JsonSource *next, void *data, FILE *out);
