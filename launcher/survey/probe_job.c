@@ -77,14 +77,15 @@ static void lighten_daemons(Command *command, const Job *job, bool shares_ssh)
     static const char *const SAVINGS[] = {"HWLOC_PLUGINS_PATH=/nonexistent",
                                           ("HWLOC_COMPONENTS=" DAEMON_HWLOC_COMPONENTS),
                                           "PMIX_MCA_gds=hash"};
-    GPtrArray *agent = list_of("/usr/bin/env");
+    Flavor flavor = job->runtime->flavor;
+    /* Stopped as its probe joins, PRRTE's daemon would die of SIGPIPE and leave its folder. */
+    GPtrArray *agent = list_of(flavor == PRRTE ? "trap '' PIPE; /usr/bin/env" : "/usr/bin/env");
     for (size_t i = 0; i < G_N_ELEMENTS(SAVINGS); i++) {
         if (g_getenv(exports_name(SAVINGS[i])))
             continue;
         list_add(command->env, SAVINGS[i]);
         list_add(agent, SAVINGS[i]);
     }
-    Flavor flavor = job->runtime->flavor;
     bool is_chosen = mca_launcher(job->mca, "orte_launch_agent");
     FOR_EACH (const Option, option, job->options)
         is_chosen |= option_is(option, "launch-agent");

@@ -125,7 +125,6 @@ paste_suggestion() {
 }
 
 # has_joined HOST...: each one's probe is connected to its daemon, and listens for its neighbour.
-# Open MPI 5's daemon dies of SIGPIPE, and leaves its folder, if a probe is killed as it connects.
 has_joined() {
     local host
     for host; do [[ $(on "$host" ss -Hltp) == *gpirun-probe* ]] || return; done

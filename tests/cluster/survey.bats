@@ -57,6 +57,18 @@ load helpers
     done
 }
 
+@test "a signal just as the probes start leaves nothing behind" {
+    ((MPI_MAJOR >= 5)) || skip "ORTE's daemon may hang then; see docs/architecture.md"
+    sim n2 cuda.fault 1
+    for _ in 1 2 3 4; do
+        gpirun -H n1,n2 true 3>&- &
+        until pgrep -f '^/bin/sh -c d=' >/dev/null; do kill -0 $!; done
+        kill $!
+        wait $! || true
+        nothing_left
+    done
+}
+
 @test "a terminal shows what the survey waits for" {
     sim n2 cuda.fault 1
     launch env TERM=xterm script -qec "gpirun --probe-timeout 6 -H n1,n2 show" /dev/null </dev/null

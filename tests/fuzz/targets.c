@@ -20,8 +20,7 @@ typedef struct {
 
 static HostTable *new_table(void)
 {
-    Config config = *config_new();
-    return host_table_new(pool_copy(&config), false, false);
+    return host_table_new(config_new(), false, false);
 }
 
 static void assert_inert(const char *word)
@@ -86,7 +85,8 @@ static void fuzz_cmdline(Input input)
         const GPtrArray *segments =
             cmdline_parse(pool_split(input.text, " \n"), flavor, &error).segments;
         FOR_EACH (const Segment, segment, segments) {
-            Mca mca = {flavor, options_with(segment->options, ROLE_MCA), pool_map(), pool_map()};
+            Mca mca = {flavor, options_with(segment->options, ROLE_MCA), pool_map(), pool_map(),
+                       true};
             mapping_read(segment->options, &mca);
             if (segment->argv->len)
                 program_spellings(program_read(segment->argv));

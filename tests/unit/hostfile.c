@@ -6,8 +6,7 @@
 /* It looks no name up. */
 static HostTable *new_table(void)
 {
-    Config config = *config_new();
-    return host_table_new(pool_copy(&config), false, false);
+    return host_table_new(config_new(), false, false);
 }
 
 static const char *cleaned(const char *text, GError **error)

@@ -3,8 +3,8 @@
 
 static const Config *config_from(const char *text, GError **error)
 {
-    Config config = *config_new();
-    return ini_read(file_with(text), config.sections, error) ? pool_copy(&config) : NULL;
+    Config *config = config_new();
+    return ini_read(file_with(text), config->sections, error) ? config : NULL;
 }
 
 static const char *first_value(const Config *config)
