@@ -83,11 +83,14 @@ static const char *find_prrte_library(const char *prefix)
     return library;
 }
 
-static unsigned quirks_of(const Runtime *runtime)
+/* `version` is empty for a standard installation, which has not been asked. */
+static unsigned quirks_of(const Runtime *runtime, const char *version)
 {
-    const char *library = find_prrte_library(runtime->prefix);
+    const char *library = *version ? NULL : find_prrte_library(runtime->prefix);
+    if (!library && !*version)
+        version = runtime_version(runtime);
     long release = library ? number_after(library, "libprrte.so.3.0.")
-                           : number_after(runtime_version(runtime), "(Open MPI) 5.0.");
+                           : number_after(version, "(Open MPI) 5.0.");
     unsigned quirks = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(QUIRKS); i++) {
         Releases affected = library ? QUIRKS[i].prrte : QUIRKS[i].open_mpi;
@@ -113,7 +116,7 @@ static const Runtime *identify(const char *path, const char *argv0)
     if (!version)
         return NULL;
     runtime.flavor = runtime.flavor ? runtime.flavor : flavor_of_version(version);
-    runtime.quirks = runtime.flavor == PRRTE ? quirks_of(&runtime) : 0;
+    runtime.quirks = runtime.flavor == PRRTE ? quirks_of(&runtime, version) : 0;
     return pool_copy(&runtime);
 }
 

@@ -15,6 +15,15 @@ load helpers
     [[ $status == 0 && $(grep -c head <<<"$output") == 1 ]]
 }
 
+@test "the release is known behind a wrapper too" {
+    printf '#!/bin/sh\nexec mpirun "$@"\n' >wrapper
+    chmod +x wrapper
+    launch mpirun -H n1,head show
+    read -r _ first <<<"$output"
+    launch gpirun --mpirun ./wrapper --dry-run --json -H n1,head show
+    planned '.hosts[] | select(.ranks == [0]) | .name' "$first"
+}
+
 @test "ranks that go round the hosts are rewritten to uneven counts that run" {
     gpus n1=1 n2=3
     launch gpirun -H n1:4,n2:4 -np 4 --map-by node --bind-to none show
