@@ -1,8 +1,7 @@
 /* Memory that lives until gpirun execs or exits.
  *
  * A launch builds one web of records (request, survey, plan) and needs all of it to the end, so no
- * record has an owner or a destructor: each comes from this pool. Scratch memory uses g_autofree.
- */
+ * record has an owner or a destructor: each comes from this pool. Scratch uses g_autofree. */
 #pragma once
 
 #include <glib.h>

@@ -104,8 +104,7 @@ static bool unescape(char *text)
     return true;
 }
 
-/* Returns the end of the number, or NULL. strtol() would take a quarter of a large survey's time.
- */
+/* Returns the end of the number, or NULL. strtol() is too slow for a large survey. */
 static char *read_number(char *text, long *value)
 {
     bool is_negative = *text == '-';

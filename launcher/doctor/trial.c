@@ -6,11 +6,6 @@
 #include "launcher/survey/probe_job.h"
 #include "launcher/survey/survey.h"
 
-const GPtrArray *trial_typed_program(const Request *typed)
-{
-    return ((const Segment *)typed->line.segments->pdata[0])->argv;
-}
-
 static GPtrArray *trial_words(const Request *typed, const GPtrArray *added)
 {
     const Segment *segment = typed->line.segments->pdata[0];

@@ -68,8 +68,7 @@ static bool is_own_line(const char *line)
     return false;
 }
 
-/* NCCL logs as INFO the failures that it recovers from. An error may be spliced into such a line.
- */
+/* NCCL logs as INFO the failures that it recovers from. An error may be spliced into one. */
 static bool is_recovered(const Pattern *pattern, const char *message)
 {
     return pattern->weight < WEIGHT_HINT && g_str_has_prefix(message, "NCCL INFO") &&

@@ -47,8 +47,7 @@ typedef struct {
     bool cpu_set;
 } Mapping;
 
-/* `typed` are the options that this flavor heeds. What cannot be read is left for mpirun to reject.
- */
+/* `typed` are the options that this flavor heeds. What cannot be read is left to mpirun. */
 Mapping mapping_read(const GPtrArray *typed, const Mca *mca);
 /* Whether ranks are numbered by going round the hosts. */
 bool mapping_is_cyclic(const Mapping *mapping);

@@ -245,8 +245,7 @@ static bool uses_default_hostfile(const Job *job)
            !job_has_option(job, ROLE_HOSTFILE);
 }
 
-/* One rank for each entry. A rankfile, or seq's default hostfile, goes on from context to context.
- */
+/* A rank an entry. A rankfile, or seq's default hostfile, goes on from context to context. */
 static void map_by_hand(Prediction *prediction, const Context *context, int size)
 {
     const Job *job = prediction->job;

@@ -61,8 +61,7 @@ int topology_cpus(const Topology *topology, Level level, int object, bool hwthre
     return hwthreads && level != LEVEL_HWTHREAD ? cores * topology->threads_per_core : cores;
 }
 
-/* Memory-only NUMA nodes repeat their neighbours' cores, so a level may list more than there are.
- */
+/* Memory-only NUMA nodes repeat their neighbours' cores, so a level may list too many. */
 Threads topology_threads(const Topology *topology, Level level, int object)
 {
     int all = MAX(topology->objects[LEVEL_HWTHREAD], 1);

@@ -36,8 +36,7 @@ static const char *share_of(const GPtrArray *cores, guint part, guint parts)
     return pool_keep(text, free);
 }
 
-/* Ranks whose GPUs have the same neighbourhood split it. NULL if shares would be empty or overlap.
- */
+/* Ranks whose GPUs have the same neighbourhood split it. NULL if shares are empty or overlap. */
 static const char *share_out(const char *all_cores, const GPtrArray *neighbourhoods)
 {
     GPtrArray *shares = pool_list();

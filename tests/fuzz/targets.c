@@ -94,8 +94,7 @@ static void fuzz_cmdline(Input input)
     }
 }
 
-/* The lines are Slurm's two variables, LSF's, and then what scontrol says; all of it is PBS's file.
- */
+/* The lines are Slurm's two variables, LSF's, then what scontrol says; all are PBS's file. */
 static void fuzz_allocation(Input input)
 {
     static const char *const JOBS[] = {"SLURM_JOBID", "LSB_JOBID", "PBS_JOBID"};
